@@ -1,0 +1,65 @@
+"""Writes of many rows, at a fraction of the cost of `bulk_create` and `bulk_update`.
+
+Values go to the driver as they are: pass JSON as text, and anything else unusual through `prepared`.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db import connection
+from django.db.models import Model, QuerySet
+
+Item = TypeVar("Item")
+
+
+def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def prepared(model: type[Model], name: str, value: Any) -> Any:
+    return _field(model, name).get_db_prep_save(value, connection)
+
+
+def insert(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    target = _target(model, names)
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})", list(rows))
+
+
+def insert_from(model: type[Model], source: QuerySet, **expressions: Any) -> None:
+    """Inserts a row for each row of `source` without bringing them into Python."""
+    aliases = {f"new_{name}": expression for name, expression in expressions.items()}
+    select, parameters = source.values(**aliases).query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {_target(model, list(expressions))} {select}", parameters)
+
+
+def update(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Each row holds the new values and then its id."""
+    assignments = ", ".join(f"{_column(model, name)} = %s" for name in names)
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {_table(model)} SET {assignments} WHERE id = %s", list(rows))
+
+
+def _field(model: type[Model], name: str) -> Any:
+    return model._meta.get_field(name)
+
+
+def _table(model: type[Model]) -> str:
+    return connection.ops.quote_name(model._meta.db_table)
+
+
+def _column(model: type[Model], name: str) -> str:
+    return connection.ops.quote_name(_field(model, name).column)
+
+
+def _target(model: type[Model], names: Sequence[str]) -> str:
+    return f"{_table(model)} ({', '.join(_column(model, name) for name in names)})"

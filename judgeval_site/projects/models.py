@@ -1,0 +1,70 @@
+from uuid import uuid4
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from judgeval_site import limits
+from judgeval_site.projects import names
+from judgeval_site.projects.scoping import Scoped
+
+
+class User(AbstractUser):
+    pass
+
+
+class Project(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    name = models.CharField(max_length=limits.NAME_LENGTH, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.handle])
+
+    @property
+    def handle(self) -> str:
+        """How URLs name the project. An SDK may have given it a name that does not fit one."""
+        return self.name if names.fits_a_url(self.name) else str(self.pk)
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin"
+    EDITOR = "editor"
+    ANNOTATOR = "annotator"
+    VIEWER = "viewer"
+
+
+class Member(Scoped):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_in_a_project")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.project}"
+
+
+class ApiKey(Scoped):
+    name = models.CharField(max_length=limits.NAME_LENGTH, help_text="What uses it, such as “nightly CI”.")
+    user = models.ForeignKey(User, models.CASCADE, related_name="keys")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, blank=True, related_name="+")
+    read_only = models.BooleanField(default=False)
+    prefix = models.CharField(max_length=12)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "API key"
+
+    def __str__(self) -> str:
+        return self.name

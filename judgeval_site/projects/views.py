@@ -1,0 +1,57 @@
+from django.contrib.auth import login
+from django.contrib.auth import views as auth_views
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from judgeval_site.projects import first_admin, membership, names
+from judgeval_site.projects.access import Ability, Access, projects_of
+from judgeval_site.projects.doors import project_view, render_page, user_of
+from judgeval_site.projects.forms import AccountForm, ProjectForm, refusals_shown_on
+from judgeval_site.views import error_page
+
+sign_in = auth_views.LoginView.as_view(
+    template_name="projects/sign_in.html", extra_context={"admin_is_needed": first_admin.is_needed}
+)
+change_password = auth_views.PasswordChangeView.as_view(template_name="projects/change_password.html", success_url="/")
+
+
+def create_first_admin(request: HttpRequest, token: str) -> HttpResponse:
+    form = AccountForm(request.POST or None)
+    with transaction.atomic():
+        landing_path = first_admin.landing_path(token)
+        if landing_path is None:
+            detail = "Sign in, or if there is no admin yet, restart the server to get a new link."
+            return error_page(request, 404, "This link was used or has expired", detail)
+        if form.is_valid():
+            form.instance.is_superuser = form.instance.is_staff = True
+            login(request, form.save())
+            return redirect(landing_path)
+    return render(request, "projects/first_admin.html", {"form": form})
+
+
+@login_required
+def home(request: HttpRequest) -> HttpResponse:
+    projects = projects_of(user_of(request))
+    last_opened = projects.filter(names.matching(request.session.get("project", ""))).first()
+    return redirect(last_opened or projects.first() or "new-project")
+
+
+@login_required
+def new_project(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    form = ProjectForm(request.POST or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect(membership.create_project(form.cleaned_data["name"], user))
+    context = {"form": form, "allowed": membership.may_create_projects(user), "projects": projects_of(user)}
+    return render(request, "projects/new.html", context)
+
+
+@project_view(Ability.ENTER)
+def project(request: HttpRequest, access: Access) -> HttpResponse:
+    request.session["project"] = str(access.project.pk)
+    if access.can(Ability.READ):
+        return redirect("runs", access.project.handle)
+    return render_page(request, access, "projects/annotator_home.html", {})

@@ -1,0 +1,12 @@
+from rest_framework.pagination import CursorPagination
+
+
+class NewestFirst(CursorPagination):
+    ordering = "-created_at"
+    page_size = 100
+    page_size_query_param = "limit"
+    max_page_size = 1000
+
+
+class InStoredOrder(NewestFirst):
+    ordering = "id"

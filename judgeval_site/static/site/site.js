@@ -1,0 +1,48 @@
+const drawer = document.getElementById("drawer");
+const trouble = document.getElementById("trouble");
+
+function switchTheme() {
+  const root = document.documentElement;
+  const followsSystem = root.dataset.theme === "auto";
+  const isDark = followsSystem ? matchMedia("(prefers-color-scheme: dark)").matches : root.dataset.theme === "dark";
+  root.dataset.theme = isDark ? "light" : "dark";
+  localStorage.setItem("theme", root.dataset.theme);
+}
+
+async function copySnippet(button) {
+  const snippet = button.parentElement.querySelector("pre");
+  getSelection().selectAllChildren(snippet);
+  // The clipboard is out of reach on plain HTTP, where the selection has to do.
+  await navigator.clipboard?.writeText(snippet.textContent);
+  button.textContent = navigator.clipboard ? "Copied" : "Selected";
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(except);
+}
+
+document.addEventListener("click", ({ target }) => {
+  closeMenus(target);
+  if (target === drawer) drawer.close();
+  if (target.closest("[data-switch-theme]")) switchTheme();
+  if (target.closest("[data-copy]")) copySnippet(target.closest("[data-copy]"));
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") closeMenus(null);
+});
+
+document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  if (drawer?.contains(detail.target) && !drawer.open) {
+    drawer.dataset.opener = detail.requestConfig.elt.id;
+    drawer.showModal();
+    drawer.scrollTop = 0;
+  }
+});
+
+// A live page may have replaced the link that opened the drawer, so it is found again by its id.
+drawer?.addEventListener("close", () => document.getElementById(drawer.dataset.opener)?.focus());
+
+// A page that has stopped updating must not pass for an up-to-date one.
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => (trouble.hidden = detail.xhr.status < 400));
+document.addEventListener("htmx:sendError", () => (trouble.hidden = false));

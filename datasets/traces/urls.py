@@ -1,0 +1,5 @@
+from django.urls import path
+
+from datasets.traces import views
+
+urlpatterns = [path("traces/<str:trace_id>/", views.trace_detail, name="trace")]

@@ -1,0 +1,100 @@
+"""Every change to a run after its start: stopping, resuming, and an SDK's verdicts on its rows."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from uuid import UUID
+
+import msgspec
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from judges.verdicts import Cause
+from judgeval_site import bulk
+from judgeval_site.errors import Conflict, Refusal
+from judgeval_site.fields import storable
+from runs.models import Exchange, Run, Score
+from runs.outcomes import settle_attempts
+from runs.scoring.waking import wake_a_worker
+from runs.states import Outcome, ScoreState, Status
+from runs.totals import Tally
+
+# Errors that say nothing of the judge or the row, so that trying again is not fishing for a verdict.
+PASSING_TROUBLE = Q(cause__in=[Cause.PROVIDER_FAILED, Cause.TIMED_OUT, Cause.INTERNAL]) | (
+    Q(cause=Cause.TRACE_MISSING, trace_revision=None) & ~Q(attempt__trace_id="")
+)
+
+
+@contextmanager
+def changing(run_id: UUID) -> Iterator[Run]:
+    """The run under its lock. Its totals are saved afterwards, and it completes if no score is left."""
+    with transaction.atomic():
+        run = Run.objects.select_for_update(no_key=True).get(pk=run_id)
+        yield run
+        if run.status != Status.CANCELLED and not run.totals.counts[ScoreState.PENDING]:
+            run.status, run.error = Status.COMPLETED, ""
+        run.sequence += 1
+        run.changed_at = timezone.now()
+        run.finished_at = None if run.is_active else run.finished_at or run.changed_at
+        run.stored_totals = msgspec.to_builtins(run.totals, str_keys=True)
+        run.save(
+            update_fields=["status", "error", "sequence", "queued_at", "changed_at", "finished_at", "stored_totals"]
+        )
+
+
+def halt_run(run_id: UUID, cause: str) -> None:
+    """Ends the run as an error. Its pending scores wait for it to be resumed."""
+    with changing(run_id) as run:
+        if run.is_active:
+            run.status, run.error = Status.ERROR, storable(cause)
+
+
+def cancel_run(run_id: UUID) -> None:
+    with changing(run_id) as run:
+        if run.status == Status.COMPLETED:
+            raise Conflict("This run has already completed.")
+        run.status, run.error = Status.CANCELLED, ""
+        run.scores.filter(state=ScoreState.PENDING).update(state=ScoreState.CANCELLED, due_at=None, cause="")
+        run.attempts.filter(outcome=Outcome.PENDING).update(outcome=Outcome.UNDETERMINED)
+        _recount(run)
+
+
+def scores_to_retry(run: Run) -> QuerySet[Score]:
+    return run.scores.filter(Q(state=ScoreState.CANCELLED) | (Q(state=ScoreState.ERROR) & PASSING_TROUBLE))
+
+
+def resume_run(run_id: UUID) -> None:
+    """Scores what is left, and tries again what failed for a passing reason. Verdicts stay as they are."""
+    with changing(run_id) as run:
+        if run.is_active:
+            return
+        again = scores_to_retry(run)
+        Exchange.objects.filter(score__in=again)._raw_delete(again.db)
+        attempts = run.attempts.filter(pk__in=again.values("attempt"))
+        attempts.update(outcome=Outcome.PENDING)
+        # An SDK's verdict was on scores that are about to change.
+        run.scores.filter(attempt__outcome=Outcome.PENDING).exclude(sdk_success=None).update(sdk_success=None)
+        again.update(state=ScoreState.PENDING, due_at=0, lease="", cause="", reason="")
+        _recount(run)
+        if not run.totals.counts[ScoreState.PENDING]:
+            raise Conflict("This run has nothing left to score.")
+        run.status, run.error, run.queued_at = Status.PENDING, "", timezone.now()
+        wake_a_worker()
+
+
+def record_sdk_verdicts(run_id: UUID, verdicts: Mapping[int, bool | None]) -> None:
+    """Stores what an SDK's pass condition said, by score id."""
+    with changing(run_id) as run:
+        attempt_of = dict(run.scores.values_list("pk", "attempt"))
+        if unknown := verdicts.keys() - attempt_of.keys():
+            raise Refusal(f"This run has no evaluation run {min(unknown)}. Nothing was stored.")
+        bulk.update(Score, ["sdk_success"], ((success, pk) for pk, success in verdicts.items()))
+        settle_attempts(run, {attempt_of[pk] for pk in verdicts})
+
+
+def _recount(run: Run) -> None:
+    totals = run.totals
+    totals.judges = {version_id: Tally() for version_id in totals.judges}
+    for version_id, *group in run.scores.values_list("version", "state", "value", "passed").annotate(n=Count("pk")):
+        totals.judges[version_id].add(*group)
+    totals.outcomes = dict(run.attempts.values_list("outcome").annotate(n=Count("pk")))

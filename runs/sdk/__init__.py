@@ -1,0 +1,3 @@
+from runs.sdk import configs, runs
+
+urlpatterns = [*configs.urlpatterns, *runs.urlpatterns]

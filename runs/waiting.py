@@ -1,0 +1,35 @@
+"""Why a run is making no progress."""
+
+import math
+import time
+
+from django.conf import settings
+from django.utils import timezone
+
+from runs.models import Run, Worker
+from runs.states import AWAITING_TRACE
+
+# A shorter silence is ordinary.
+PATIENCE_SECONDS = 3
+
+
+def waiting_reason(run: Run) -> str | None:
+    if not run.is_active:
+        return None
+    now = time.time()
+    providers = {v.provider for v in run.judge_versions if v.provider and run.totals.judges[v.pk].states.get("pending")}
+    silence = (timezone.now() - run.changed_at).total_seconds()
+    if silence > PATIENCE_SECONDS and not Worker.objects.filter(expires_at__gt=now).exists():
+        return "No worker is running. Start one with `serve`, or with `serve --no-web` beside a web server."
+    for provider in providers:
+        if provider.paused_until > now:
+            wait = math.ceil(provider.paused_until - now)
+            return f"The provider {provider} set a rate limit. Calls resume in {wait} s. ({provider.last_trouble})"
+    if silence <= PATIENCE_SECONDS:
+        return None
+    if run.scores.filter(due_at__gt=0, cause=AWAITING_TRACE).exists():
+        return f"Some traces have not arrived yet. After {settings.TRACE_WAIT_SECONDS:g} s they count as missing."
+    for provider in providers:
+        trouble = f" Retrying after: {provider.last_trouble}" if provider.last_trouble else ""
+        return f"The provider {provider} has given no reply for {silence:.0f} s.{trouble}"
+    return "A worker stopped in mid-work. Another takes over its rows within a few seconds."

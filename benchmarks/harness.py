@@ -1,0 +1,114 @@
+"""What the benchmarks share: a fresh server, a workload, the peers' figures, and a table of targets."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tests.support.server import ROOT, Server
+
+PEERS = ROOT.parent / "shared" / "peers"
+PEER_INSTALLS = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "judgeval-site-peers"
+PROJECT = "bench"
+API = f"/api/projects/{PROJECT}/"
+WORDS = ["order", "refund", "login", "seat", "the", "of", "your", "invoice", "export", "a", "team", "to", "limit"]
+
+
+def prose(rng: random.Random, length: int) -> str:
+    return " ".join(rng.choices(WORDS, k=length // 2))[:length]
+
+
+def support_rows(count: int) -> list[dict[str, str]]:
+    """Distinct rows of about 1 KB, the size that the peers are given."""
+    rng = random.Random(count)
+    return [
+        {
+            "question": f"{number}: {prose(rng, 300)}",
+            "answer": prose(rng, 450),
+            "reference": prose(rng, 200),
+            "category": rng.choice(["billing", "login", "export"]),
+        }
+        for number in range(count)
+    ]
+
+
+@contextmanager
+def fresh_server(**environment: str) -> Iterator[Server]:
+    """`serve` with an admin key for PROJECT. On SQLite, unless TEST_DATABASE_URL names an empty database."""
+    no_real_model = {f"{name}_{part}": "" for name in ("ANTHROPIC", "OPENAI") for part in ("API_KEY", "BASE_URL")}
+    with tempfile.TemporaryDirectory(prefix="judgeval-bench-") as folder:
+        storage = {"JUDGEVAL_DATA_DIR": folder, "DATABASE_URL": os.environ.get("TEST_DATABASE_URL", "")}
+        server = Server(folder, no_real_model | storage | environment)
+        server.key = server.command("createkey", "--project", PROJECT).strip()
+        try:
+            yield server.start()
+        finally:
+            server.stop()
+            print(*(line for line in server.log.read_text().splitlines() if " ERROR " in line), sep="\n", end="")
+
+
+def session_cookie(server: Server) -> dict[str, str]:
+    """The header with which a superuser asks for pages."""
+    script = (
+        "from django.test import Client; from judgeval_site.projects.models import User; client = Client(); "
+        "client.force_login(User.objects.get_or_create(username='bench', is_superuser=True)[0]); "
+        "print(client.cookies.output(attrs=[], header='').strip())"
+    )
+    return {"Cookie": server.command("shell", "-v0", "-c", script).strip()}
+
+
+def p95_ms(action: Callable[[], Any], times: int = 40) -> float:
+    durations = []
+    for _ in range(times):
+        started = time.perf_counter()
+        action()
+        durations.append(1000 * (time.perf_counter() - started))
+    return sorted(durations)[int(0.95 * (times - 1))]
+
+
+def page_p95_ms(server: Server, path: str, headers: dict[str, str], times: int = 40) -> float:
+    def fetch() -> None:
+        status, body = server.request("GET", path, headers=headers)
+        assert status == 200, (path, status, body[:300])
+
+    return p95_ms(fetch, times)
+
+
+def peer_figures(peer: str, tests: str) -> dict[str, dict[str, Any]]:
+    """Runs a peer's own benchmark now, and gives its figures by test. Empty where its script is absent."""
+    script = PEERS / f"bench_{peer}.py"
+    if not script.exists() or "--no-peers" in sys.argv:
+        return {}
+    command = [sys.executable, "-B", script, "--dir", PEER_INSTALLS / peer, "--tests", tests]
+    lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    figures = (json.loads(line.removeprefix("RESULT ")) for line in lines if line.startswith("RESULT "))
+    return {each["test"]: each for each in figures}
+
+
+class Report:
+    """Prints each figure, beside its target if it has one."""
+
+    def __init__(self) -> None:
+        self.missed = False
+
+    def add(
+        self, name: str, value: float, unit: str = "", at_least: float | None = None, at_most: float | None = None
+    ) -> None:
+        target = ""
+        if at_least is not None or at_most is not None:
+            met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
+            self.missed |= not met
+            bound = f"at least {at_least:g}" if at_least is not None else f"at most {at_most:g}"
+            target = f"{bound}: {'met' if met else 'MISSED'}"
+        print(f"{name:<62} {value:>10,.{2 if value < 100 else 0}f} {unit:<8} {target}", flush=True)
+
+    def exit(self) -> None:
+        print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+        sys.exit(self.missed)

@@ -35,7 +35,11 @@ class JudgeAdmin(NamedAdmin):
             shown_when("score_type", "binary", ["passes_on"]),
             shown_when("score_type", "numeric", NUMBERS),
             shown_when("score_type", "categorical", ["categories", "ordered", "passing_categories"]),
-            *([("Saving a change makes a version", {"fields": ["versions", "note", "promote"]})] if obj else []),
+            *(
+                [("Saving a change makes a version", {"fields": ["versions", "note", "meaning_changed", "promote"]})]
+                if obj
+                else []
+            ),
         ]
 
     def kind(self, judge: Judge) -> str:

@@ -53,6 +53,12 @@ class JudgeForm(OperationForm):
     pass_min = forms.FloatField(label="Passes from", required=False)
     pass_max = forms.FloatField(label="Passes up to", required=False)
     note = forms.CharField(label="What changed", required=False)
+    meaning_changed = forms.BooleanField(
+        label="The meaning of the rubric changed",
+        required=False,
+        help_text="Tick this if people might now label differently. Earlier labels are then counted apart until they "
+        "are confirmed. Leave it for a rewording.",
+    )
     promote = forms.BooleanField(label="Make this the prod version", required=False, initial=True)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -67,7 +73,8 @@ class JudgeForm(OperationForm):
         judge.describe(data["name"], data["description"])
         # Renaming a judge that was rolled back must not promote its latest version again.
         if set(self.changed_data) - {"name", "description"}:
-            versioning.save_version(judge, self.user, spec, note=data["note"], promote=data["promote"])
+            options = {key: data[key] for key in ("note", "promote", "meaning_changed")}
+            versioning.save_version(judge, self.user, spec, **options)
         return judge
 
     def spec(self) -> Spec:

@@ -54,6 +54,9 @@ class JudgeBody(DescriptionBody, SpecSerializer):
 
 class JudgeChangeBody(JudgeBody):
     promote = serializers.BooleanField(default=True, help_text="Whether a new version becomes `prod`.")
+    meaning_changed = serializers.BooleanField(
+        default=False, help_text="Starts a new major version, for which earlier labels need confirming."
+    )
 
 
 class PromoteBody(Body):
@@ -105,7 +108,7 @@ class JudgeDetail(ProjectEndpoint):
     def patch(self, request: Request, project: str, judge: str) -> Response:
         """Saves the `prod` version with these changes as a new version, if anything of it changes."""
         found, body = find_judge(self.project, judge), JudgeChangeBody.read(request, partial=True)
-        options = {key: body.pop(key) for key in ("note", "promote") if key in body}
+        options = {key: body.pop(key) for key in ("note", "promote", "meaning_changed") if key in body}
         with transaction.atomic():
             found.describe(body.pop("name", None), body.pop("description", None))
             if body:

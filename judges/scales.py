@@ -50,6 +50,18 @@ class Scale(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknow
         return [round(low + index * self.step, 10) for index in range(count)]
 
     @property
+    def scale_key(self) -> tuple:
+        """Equal for scales whose values can be compared. What passes is no part of it."""
+        return (
+            self.score_type,
+            tuple(each.name for each in self.categories),
+            self.ordered,
+            self.min,
+            self.max,
+            self.step,
+        )
+
+    @property
     def has_pass_rule(self) -> bool:
         return bool(self.pass_values) or self.pass_min is not None or self.pass_max is not None
 

@@ -16,7 +16,7 @@ RuleType = Literal["equals", "contains", "regex", "value"]
 Effort = Literal["", "low", "medium", "high", "xhigh", "max"]
 
 SCALE_KEYS = set(Scale.__struct_fields__)
-KIND_KEYS = {"prompt", "model", "effort", "rule"}
+KIND_KEYS = {"prompt", "model", "effort", "few_shots", "rule"}
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,11 +26,23 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     ignore_case: bool = False
 
 
+class FewShot(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A worked case shown to the model. Where it came from keeps it out of held-out figures."""
+
+    text: str
+    value: bool | int | float | str
+    reason: str = ""
+    dataset_id: str = ""
+    example_id: str = ""
+    trace_id: str = ""
+
+
 class Spec(Scale, frozen=True, kw_only=True):
     kind: Kind
     prompt: str = ""
     model: str = ""
     effort: Effort = ""
+    few_shots: tuple[FewShot, ...] = ()
     rule: Rule | None = None
 
     @property

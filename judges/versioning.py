@@ -41,8 +41,12 @@ def save_version(
     note: str = "",
     number: tuple[int, int] | None = None,
     promote: bool = True,
+    meaning_changed: bool = False,
 ) -> JudgeVersion:
-    """Adds a version, unless no number is asked for and the latest already says the same."""
+    """Adds a version, unless no number is asked for and the latest already says the same.
+
+    A new meaning or a new scale starts a new major number. Labels given under another are counted apart.
+    """
     provider = None
     if spec.kind == "prompt":
         provider, model = choose_model(spec.model)
@@ -50,8 +54,8 @@ def save_version(
     list(Judge.objects.select_for_update(no_key=True).filter(pk=judge.pk).values_list("pk"))
     version = judge.versions.order_by("major", "minor").last()
     wanted = (spec, provider, note or (version and version.note))
-    if number or version is None or (version.spec, version.provider, version.note) != wanted:
-        major, minor = number or ((version.major, version.minor + 1) if version else FIRST_NUMBER)
+    if number or meaning_changed or version is None or (version.spec, version.provider, version.note) != wanted:
+        major, minor = number or _next_number(version, spec, meaning_changed)
         if judge.versions.filter(major=major, minor=minor).exists():
             raise Conflict(f"{judge} already has a version {major}.{minor}, and versions never change.")
         version = judge.versions.create(
@@ -66,6 +70,14 @@ def save_version(
     if promote:
         promote_version(judge, version)
     return version
+
+
+def _next_number(latest: JudgeVersion | None, spec: Spec, meaning_changed: bool) -> tuple[int, int]:
+    if latest is None:
+        return FIRST_NUMBER
+    if meaning_changed or latest.spec.scale_key != spec.scale_key:
+        return latest.major + 1, 0
+    return latest.major, latest.minor + 1
 
 
 def promote_version(judge: Judge, version: JudgeVersion) -> None:

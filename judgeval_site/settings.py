@@ -45,7 +45,9 @@ INSTALLED_APPS = [
     "datasets",
     "datasets.traces",
     "judges",
+    "judges.labeling",
     "runs",
+    "runs.alignment",
 ]
 
 MIDDLEWARE = [

@@ -4,7 +4,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from judgeval_site import views
 
-PROJECT_APPS = ["datasets", "datasets.traces", "judges", "runs"]
+PROJECT_APPS = ["datasets", "datasets.traces", "judges", "judges.labeling", "runs", "runs.alignment"]
 
 
 def doors(module: str) -> list[URLResolver]:
@@ -15,6 +15,7 @@ urlpatterns = [
     path("healthz", views.healthz),
     path("admin/", admin.site.urls),
     path("", include("judgeval_site.projects.urls")),
+    path("", include("judges.labeling.invite_urls")),
     path("p/<str:project>/", include(doors("urls"))),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(), name="api-docs"),

@@ -3,21 +3,16 @@ from zlib import crc32
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 
 from datasets.schemas import type_of
 from datasets.traces.models import Trace
-from datasets.traces.views import trace_panel
 from judges.lookup import judges_lacking_a_model
 from judgeval_site.paging import page_of
 from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.doors import is_htmx, project_view, render_page
-from judgeval_site.projects.forms import refusals_as_messages, refusals_shown_on
 from runs import gates, lifecycle, results, summaries
-from runs.forms import RunForm
-from runs.lookup import configs_of, find_config, find_run, runs_of
+from runs.lookup import configs_of, find_run, runs_of
 from runs.models import Run
-from runs.starting import run_config
 from runs.states import Status
 from runs.waiting import waiting_reason
 
@@ -35,17 +30,6 @@ def run_rows(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
 def run_list(request: HttpRequest, access: Access) -> HttpResponse:
     context = run_rows(request, runs_of(access.project)) | {"has_configs": configs_of(access.project).exists()}
     return render_page(request, access, "runs/list.html", context)
-
-
-@project_view(Ability.EDIT, methods=("GET", "POST"))
-def new_run(request: HttpRequest, access: Access) -> HttpResponse:
-    form = RunForm(request.POST or None, initial={"config": request.GET.get("config")}, project=access.project)
-    if form.is_valid():
-        with refusals_shown_on(form):
-            options = dict(form.cleaned_data)
-            config = find_config(access.project, options.pop("config").pk)
-            return redirect(run_config(config, access.user, **options))
-    return render_page(request, access, "runs/new.html", {"form": form})
 
 
 @project_view(Ability.READ)
@@ -103,34 +87,3 @@ def _table(run: Run, attempts: Any) -> dict[str, Any]:
         for attempt, scores in results.with_scores(run, attempts)
     ]
     return {"columns": columns + ["Output"] * has_traces, "rows": rows}
-
-
-@project_view(Ability.READ)
-def score_detail(request: HttpRequest, access: Access, run_id: str, score_id: int) -> HttpResponse:
-    run = find_run(access.project, run_id)
-    score = results.find_score(run, score_id)
-    trace = Trace.objects.within(access.project).filter(trace_id=score.attempt.trace_id).first()
-    context = {
-        "run": run,
-        "score": score,
-        "fields": score.attempt.revision.fields.items(),
-        "exchange": results.exchange_of(score),
-        "panel": trace and trace_panel(trace, score.trace_revision),
-    }
-    return render_page(request, access, "runs/_score.html" if is_htmx(request) else "runs/score.html", context)
-
-
-@project_view(Ability.EDIT, methods=("POST",))
-def cancel(request: HttpRequest, access: Access, run_id: str) -> HttpResponse:
-    run = find_run(access.project, run_id)
-    with refusals_as_messages(request):
-        lifecycle.cancel_run(run.pk)
-    return redirect(run)
-
-
-@project_view(Ability.EDIT, methods=("POST",))
-def resume(request: HttpRequest, access: Access, run_id: str) -> HttpResponse:
-    run = find_run(access.project, run_id)
-    with refusals_as_messages(request):
-        lifecycle.resume_run(run.pk)
-    return redirect(run)

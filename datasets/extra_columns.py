@@ -1,0 +1,22 @@
+"""Lets a higher package put its own columns beside a dataset's examples, on the page and in exports."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from django.dispatch import Signal
+
+from datasets.models import DatasetVersion, Revision
+
+# Sent with `version`. A receiver returns `LabelColumns`, or None.
+label_columns_wanted = Signal()
+
+
+class LabelColumns(Protocol):
+    names: Sequence[str]
+
+    def values(self, revisions: Sequence[Revision]) -> list[dict[str, Any]]:
+        """For each revision, its values by column name. Called for a page or a chunk at a time."""
+
+
+def label_columns(version: DatasetVersion) -> LabelColumns | None:
+    return next((columns for _, columns in label_columns_wanted.send(None, version=version) if columns), None)

@@ -19,4 +19,5 @@ class LabelColumns(Protocol):
 
 
 def label_columns(version: DatasetVersion) -> LabelColumns | None:
-    return next((columns for _, columns in label_columns_wanted.send(None, version=version) if columns), None)
+    answers: list[Any] = label_columns_wanted.send(None, version=version)
+    return next((columns for _, columns in answers if columns), None)

@@ -11,7 +11,10 @@ import judgeval_site.fields
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [("projects", "0001_initial"), migrations.swappable_dependency(settings.AUTH_USER_MODEL)]
+    dependencies = [
+        ("projects", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -40,7 +43,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"abstract": False},
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="DatasetVersion",
@@ -98,7 +103,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"verbose_name": "example"},
+            options={
+                "verbose_name": "example",
+            },
         ),
         migrations.AddConstraint(
             model_name="datasetversion",

@@ -67,6 +67,7 @@ class Migration(migrations.Migration):
                 ("gate", judgeval_site.fields.JSONTextField(default=dict)),
                 ("repetitions", models.PositiveSmallIntegerField(default=1)),
                 ("reuse", models.BooleanField(default=True)),
+                ("spending_cap", models.FloatField(help_text="In US dollars, for the judges' model calls.", null=True)),
                 ("has_agent", models.BooleanField(default=False)),
                 (
                     "status",
@@ -237,7 +238,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"ordering": ["pk"]},
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.CreateModel(
             name="TestConfig",
@@ -270,7 +273,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"abstract": False},
+            options={
+                "abstract": False,
+            },
         ),
         migrations.AddField(
             model_name="run",
@@ -303,7 +308,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"ordering": ["pk"]},
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.AddField(
             model_name="score",
@@ -323,7 +330,8 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
-            model_name="attempt", index=models.Index(fields=["run", "outcome", "id"], name="attempts_by_outcome")
+            model_name="attempt",
+            index=models.Index(fields=["run", "outcome", "id"], name="attempts_by_outcome"),
         ),
         migrations.AddConstraint(
             model_name="attempt",
@@ -340,7 +348,8 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
-            model_name="run", index=models.Index(fields=["project", "created_at"], name="runs_by_time")
+            model_name="run",
+            index=models.Index(fields=["project", "created_at"], name="runs_by_time"),
         ),
         migrations.AddIndex(
             model_name="score",

@@ -7,7 +7,9 @@ import judgeval_site.fields
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [("projects", "0001_initial")]
+    dependencies = [
+        ("projects", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -68,10 +70,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"abstract": False},
+            options={
+                "abstract": False,
+            },
         ),
         migrations.AddIndex(
-            model_name="trace", index=models.Index(fields=["project", "start_ns"], name="traces_by_time")
+            model_name="trace",
+            index=models.Index(fields=["project", "start_ns"], name="traces_by_time"),
         ),
         migrations.AddConstraint(
             model_name="trace",

@@ -11,7 +11,9 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [("auth", "0012_alter_user_first_name_max_length")]
+    dependencies = [
+        ("auth", "0012_alter_user_first_name_max_length"),
+    ]
 
     operations = [
         migrations.CreateModel(
@@ -21,7 +23,9 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
-            options={"ordering": ["name"]},
+            options={
+                "ordering": ["name"],
+            },
         ),
         migrations.CreateModel(
             name="User",
@@ -91,8 +95,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"verbose_name": "user", "verbose_name_plural": "users", "abstract": False},
-            managers=[("objects", django.contrib.auth.models.UserManager())],
+            options={
+                "verbose_name": "user",
+                "verbose_name_plural": "users",
+                "abstract": False,
+            },
+            managers=[
+                ("objects", django.contrib.auth.models.UserManager()),
+            ],
         ),
         migrations.CreateModel(
             name="ApiKey",
@@ -121,7 +131,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={"verbose_name": "API key"},
+            options={
+                "verbose_name": "API key",
+            },
         ),
         migrations.CreateModel(
             name="Member",
@@ -155,7 +167,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("project", "user"), name="one_role_in_a_project")]
+                "constraints": [models.UniqueConstraint(fields=("project", "user"), name="one_role_in_a_project")],
             },
         ),
     ]

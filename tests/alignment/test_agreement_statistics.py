@@ -10,7 +10,7 @@ from judges.labeling.statistics import alpha, kappa
 
 TABLE = {(1, 2): 4, (1, 3): 1, (2, 2): 8, (3, 2): 1, (3, 3): 5}
 # Krippendorff's worked example: four raters, twelve items, some labels missing.
-RATERS = ["123321412...", "1233224125.3", ".3333342251.", "12332441251."]
+RATERS = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
 ITEMS = Counter(tuple(int(each) for each in column if each != ".") for column in zip(*RATERS, strict=True))
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None)

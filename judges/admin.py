@@ -63,7 +63,7 @@ class JudgeAdmin(NamedAdmin):
 
 @admin.register(JudgeVersion)
 class JudgeVersionAdmin(ReadOnlyAdmin):
-    list_display = ["__str__", "is_prod", "kind", "model", "note", "created_by", "created_at"]
+    list_display = ["__str__", "is_prod", "kind", "model_name", "note", "created_by", "created_at"]
     list_select_related = ["judge", "provider", "created_by"]
     list_filter = [ProjectFilter, "kind"]
     fields = ["judge", "number", *list_display[1:], "shown_definition"]
@@ -77,6 +77,10 @@ class JudgeVersionAdmin(ReadOnlyAdmin):
     @admin.display(description="Prod", boolean=True)
     def is_prod(self, version: JudgeVersion) -> bool:
         return version.judge.prod_id == version.pk
+
+    @admin.display(description="Model")
+    def model_name(self, version: JudgeVersion) -> str:
+        return version.model
 
     @admin.display(description="Definition")
     def shown_definition(self, version: JudgeVersion) -> str:

@@ -38,6 +38,11 @@ def descendants(pid):
     return found[1:]
 
 
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
 class Server:
     def __init__(self, folder, environment=(), program=MANAGE):
         self.program = program

@@ -1,6 +1,7 @@
 """What the benchmarks share: a fresh server, a workload, the peers' figures, and a table of targets."""
 
 import json
+import math
 import os
 import random
 import subprocess
@@ -8,11 +9,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tests.support.server import ROOT, Server
+from urllib3 import encode_multipart_formdata
+
+from tests.support.server import ROOT, Server, descendants, wait_until
 
 PEERS = ROOT.parent / "shared" / "peers"
 PEER_INSTALLS = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache")).expanduser() / "judgeval-site-peers"
@@ -64,16 +68,51 @@ def session_cookie(server: Server) -> dict[str, str]:
     return {"Cookie": server.command("shell", "-v0", "-c", script).strip()}
 
 
+def seconds_for(action: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def memory_mb(server: Server, kind: str = "Pss") -> float:
+    """Of all the server's processes together."""
+    pids = [server.process.pid, *descendants(server.process.pid)]
+    lines = (line.split() for pid in pids for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines())
+    return sum(int(words[1]) for words in lines if words[0] == f"{kind}:") / 1024
+
+
+def memory_growth_mb(server: Server, action: Callable[[], Any]) -> float:
+    """How far the server's memory rises while `action` runs. Cached pages of files do not count."""
+    before = peak = memory_mb(server, "Pss_Anon")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(action)
+        while not wait([running], 0.25).done:
+            peak = max(peak, memory_mb(server, "Pss_Anon"))
+        running.result()
+    return peak - before
+
+
+def upload(server: Server, path: str, content: bytes, file_name: str, **fields: str) -> Any:
+    body, media_type = encode_multipart_formdata({"file": (file_name, content), **fields})
+    status, reply = server.request("POST", API + path, body, {"Content-Type": media_type})
+    assert status < 300, reply
+    return json.loads(reply)
+
+
+def finished_run(server: Server, run: dict[str, Any]) -> dict[str, Any]:
+    path = f"{API}runs/{run['id']}/"
+    return wait_until(lambda: (found := server.json("GET", path))["finished_at"] and found, seconds=1200)
+
+
 def p95_ms(action: Callable[[], Any], times: int = 40) -> float:
-    durations = []
-    for _ in range(times):
-        started = time.perf_counter()
-        action()
-        durations.append(1000 * (time.perf_counter() - started))
-    return sorted(durations)[int(0.95 * (times - 1))]
+    return 1000 * p95([seconds_for(action) for _ in range(times)])
 
 
-def page_p95_ms(server: Server, path: str, headers: dict[str, str], times: int = 40) -> float:
+def p95(values: list[float]) -> float:
+    return sorted(values)[math.ceil(0.95 * len(values)) - 1]
+
+
+def page_p95_ms(server: Server, path: str, headers: dict[str, str], times: int = 20) -> float:
     def fetch() -> None:
         status, body = server.request("GET", path, headers=headers)
         assert status == 200, (path, status, body[:300])

@@ -5,7 +5,10 @@ from typing import Any, Protocol
 
 from django.dispatch import Signal
 
-from datasets.models import DatasetVersion, Revision
+from datasets.models import DatasetVersion
+
+# An import leaves columns with this prefix out, so that labels never become fields that a judge could read.
+LABEL_PREFIX = "_label:"
 
 # Sent with `version`. A receiver returns `LabelColumns`, or None.
 label_columns_wanted = Signal()
@@ -14,8 +17,8 @@ label_columns_wanted = Signal()
 class LabelColumns(Protocol):
     names: Sequence[str]
 
-    def values(self, revisions: Sequence[Revision]) -> list[dict[str, Any]]:
-        """For each revision, its values by column name. Called for a page or a chunk at a time."""
+    def values(self, revisions: Sequence[Any]) -> list[dict[str, Any]]:
+        """By column name, for each row with a `pk`, `example_id` and `trace_id`. Called a chunk at a time."""
 
 
 def label_columns(version: DatasetVersion) -> LabelColumns | None:

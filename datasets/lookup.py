@@ -24,3 +24,8 @@ def find_version(dataset: Dataset, reference: str | int | None) -> DatasetVersio
     if version is None:
         raise NotFound(f"{dataset} has no version {text!r}. Its latest is {dataset.current.number}.")
     return version
+
+
+def dataset_or_name(project: Project, reference: str) -> Dataset | str:
+    """What to add to: the dataset, or the name under which to make it."""
+    return datasets_of(project).filter(names.matching(reference)).first() or reference

@@ -17,7 +17,7 @@ SPECIAL_TYPES: dict[str, dict[str, Any]] = {
     "json": {},
 }
 # Where an example is written as one object, these keys stand beside its fields.
-ID_KEY, METADATA_KEY = "_id", "_metadata"
+ID_KEY, METADATA_KEY, TRACE_KEY = "_id", "_metadata", "_trace_id"
 JSON_TYPES = {
     bool: "boolean",
     int: "integer",
@@ -41,7 +41,7 @@ class Schema:
         self.document = document
         self.columns: dict[str, Any] = document["properties"]
         self.required = document.get("required", list(self.columns))
-        if reserved := sorted({ID_KEY, METADATA_KEY} & self.columns.keys()):
+        if reserved := sorted({ID_KEY, METADATA_KEY, TRACE_KEY, "_types"} & self.columns.keys()):
             raise Refusal(f"The field name {reserved[0]!r} is reserved. Choose another.")
         trace_columns = [name for name, column in self.columns.items() if type_of(column) == "trace"]
         if len(trace_columns) > 1:
@@ -109,14 +109,29 @@ def infer_schema(rows: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
         raise Refusal("Give a schema, or some examples to infer one from.")
     schema: dict[str, Any] = {
         "type": "object",
-        "properties": {name: {"type": _json_type(seen)} for name, seen in types.items()},
+        "properties": {name: column_of(json_type(seen)) for name, seen in types.items()},
     }
     required = [name for name, count in counts.items() if count == row_count]
     return schema if len(required) == len(types) else schema | {"required": required}
 
 
-def _json_type(seen: set[type]) -> str | list[str]:
-    if seen == {type(None)}:
-        return "json"
-    names = [name for kind, name in JSON_TYPES.items() if kind in seen and not (kind is int and float in seen)]
-    return names[0] if len(names) == 1 else names
+def json_type(seen: set[type]) -> list[str]:
+    return [name for kind, name in JSON_TYPES.items() if kind in seen and not (kind is int and float in seen)]
+
+
+def column_of(types: list[str]) -> dict[str, Any]:
+    return {"type": "json" if types == ["null"] else types[0] if len(types) == 1 else types}
+
+
+def kind_of(column: Any) -> str:
+    """A column's type apart from null: `json` unless it is one plain type, or a trace."""
+    types = [name for name in type_of(column).split(" or ") if name != "null"]
+    plain = len(types) == 1 and types[0] in ("string", "integer", "number", "boolean", "trace", "session")
+    return types[0].replace("session", "string") if plain else "json"
+
+
+def with_columns(schema: dict[str, Any], columns: dict[str, Any]) -> dict[str, Any]:
+    """`schema`, with those of `columns` that it lacks as optional fields."""
+    new = {name: column for name, column in columns.items() if name not in schema["properties"]}
+    required = schema.get("required", list(schema["properties"]))
+    return schema | {"properties": schema["properties"] | new, "required": required} if new else schema

@@ -11,6 +11,7 @@ from datasets.examples import Example
 from datasets.lookup import datasets_of, find_dataset, find_version
 from datasets.models import Dataset, Revision
 from datasets.schemas import Schema, infer_schema
+from datasets.traces.api import Tags
 from judgeval_site.errors import Conflict
 from judgeval_site.projects.doors import SdkEndpoint
 from judgeval_site.rest.bodies import shaped_query
@@ -139,7 +140,12 @@ class Page(SdkEndpoint):
         )
 
 
+class TraceTags(Tags):
+    schema = None
+
+
 urlpatterns = [
+    path("traces/<str:trace_id>/tags", TraceTags.as_view()),
     path("datasets", Datasets.as_view()),
     path("datasets/<str:dataset>", DatasetDetail.as_view()),
     path("datasets/<str:dataset>/examples", Examples.as_view()),

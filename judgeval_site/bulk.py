@@ -19,6 +19,21 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield chunk
 
 
+def walk(rows: QuerySet, key: str, size: int = 2000) -> Iterator[list[Any]]:
+    """In order of the unique `key`, by a query for each chunk, so that no cursor stays open in between."""
+    chunk = list(rows.order_by(key)[:size])
+    while chunk:
+        last = getattr(chunk[-1], key)
+        yield chunk
+        chunk = list(rows.filter(**{f"{key}__gt": last}).order_by(key)[:size]) if len(chunk) == size else []
+
+
+def lock(record: Model) -> None:
+    """Until the transaction ends. On SQLite, every transaction already excludes other writers."""
+    if connection.vendor == "postgresql":
+        list(type(record)._base_manager.select_for_update(no_key=True).filter(pk=record.pk).values_list("pk"))
+
+
 def prepared(model: type[Model], name: str, value: Any) -> Any:
     return _field(model, name).get_db_prep_save(value, connection)
 

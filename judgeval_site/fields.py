@@ -18,6 +18,13 @@ class JSONTextField(models.Field):
         return None if value is None else jsontext.dumps(value)
 
 
+class TextOf(models.Func):
+    """A JSON column as its stored text, so that it is neither parsed nor compared as JSON."""
+
+    template = "%(expressions)s"
+    output_field = models.TextField()
+
+
 def storable(text: str) -> str:
     """Text for a plain column. PostgreSQL cannot hold NUL, so it becomes its visible symbol."""
     return text.replace("\0", "␀")

@@ -1,5 +1,6 @@
 """JSON that keeps key order and whole numbers of any size."""
 
+import hashlib
 from typing import Any
 
 import msgspec
@@ -9,11 +10,17 @@ from judgeval_site.errors import Malformed
 
 loads = msgspec.json.Decoder().decode
 canonical = msgspec.json.Encoder(order="sorted").encode
+lines = msgspec.json.Encoder().encode_lines
 _encode = msgspec.json.Encoder().encode
 
 
 def dumps(value: Any) -> str:
     return _encode(value).decode()
+
+
+def digest(value: Any) -> str:
+    """The same for equal values, whatever the order of their keys."""
+    return hashlib.blake2b(canonical(value), digest_size=12).hexdigest()
 
 
 def as_text(value: Any) -> str:
@@ -33,7 +40,8 @@ def parse(text: bytes | str, what: str = "The body") -> Any:
         raise _too_deep(what) from None
     except (msgspec.MsgspecError, UnicodeError) as error:
         raise Malformed(f"{what} is not valid JSON: {error}.") from None
-    check_depth(value, what)
+    if len(text) > limits.JSON_DEPTH:
+        check_depth(value, what)
     return value
 
 

@@ -1,5 +1,7 @@
 """Markdown from untrusted text. It yields no raw HTML, no script link, and no image, which would call out."""
 
+import re
+
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
@@ -7,10 +9,12 @@ from markdown_it import MarkdownIt
 # Longer text is shown as it is: nobody reads it for its formatting, and rendering it would stall the page.
 LONGEST_RENDERED = 50_000
 
+MARKUP = re.compile(r"[*`#|\[]|^\s*(?:[->]|\d+\.) ", re.MULTILINE)
+
 _renderer = MarkdownIt("js-default", {"breaks": True}).disable("image")
 
 
 def render_markdown(text: str) -> SafeString:
-    if len(text) > LONGEST_RENDERED:
+    if len(text) > LONGEST_RENDERED or not MARKUP.search(text):
         return format_html('<div class="text">{}</div>', text)
     return format_html('<div class="markdown">{}</div>', SafeString(_renderer.render(text)))

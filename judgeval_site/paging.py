@@ -1,3 +1,7 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -16,3 +20,46 @@ def page_of(request: HttpRequest, rows: QuerySet, count: int | None = None) -> P
     by_id = {row.pk: row for row in rows.filter(pk__in=ids).order_by()}
     page.object_list = [by_id[pk] for pk in ids if pk in by_id]
     return page
+
+
+@dataclass
+class OpenPage:
+    """A page of a list that is not counted, because counting would cost more than showing it."""
+
+    rows: list[Any]
+    number: int
+    has_next: bool
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def start_index(self) -> int:
+        return (self.number - 1) * PAGE_SIZE + 1
+
+    @property
+    def end_index(self) -> int:
+        return self.start_index + len(self.rows) - 1
+
+    @property
+    def has_previous(self) -> bool:
+        return self.number > 1
+
+    @property
+    def has_other_pages(self) -> bool:
+        return self.has_previous or self.has_next
+
+
+def open_page_of(request: HttpRequest, rows: QuerySet) -> OpenPage:
+    asked = request.GET.get("page", "")
+    number = max(1, int(asked)) if asked.isdecimal() and len(asked) < 10 else 1
+    ids = list(rows.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    by_id = rows.model.objects.in_bulk(ids[:PAGE_SIZE])
+    return OpenPage([by_id[pk] for pk in ids if pk in by_id], number, len(ids) > PAGE_SIZE)
+
+
+def list_page_of(request: HttpRequest, rows: Sequence[Any]) -> Page:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))

@@ -95,7 +95,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # A deferred transaction that later writes fails at once when another writer got in first.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=4000",
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -115,6 +115,7 @@ STATICFILES_DIRS = [PACKAGE_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 3 * limits.COLUMNS
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -160,7 +161,7 @@ Q_CLUSTER = {
 }
 # By name, because the supervisor's package is the lowest and imports no other.
 WORKER_PRELOAD = "runs.scoring.tasks.preload"
-WORKER_SWEEP = "runs.scoring.tasks.sweep"
+WORKER_SWEEPS = ["runs.scoring.tasks.sweep", "judgeval_site.projects.jobs.sweep", "datasets.feeds.sweep"]
 
 LOGGING = {
     "version": 1,

@@ -113,20 +113,21 @@ def supervise(*, address: tuple[str, int] | None, workers: bool) -> None:
     if workers:
         services.append(Service("worker cluster", run_cluster))
     try:
-        _watch(services, sweep=import_string(settings.WORKER_SWEEP) if workers else None)
+        _watch(services, [import_string(name) for name in settings.WORKER_SWEEPS if workers])
     finally:
         _stop(services)
 
 
-def _watch(services: list[Service], sweep: Callable[[], None] | None) -> None:
+def _watch(services: list[Service], sweeps: list[Callable[[], None]]) -> None:
     next_sweep = 0.0
     while not draining.value:
         for service in services:
             service.restart_if_dead()
-        if sweep and time.monotonic() >= next_sweep:
+        if time.monotonic() >= next_sweep:
             next_sweep = time.monotonic() + SWEEP_SECONDS
             try:
-                sweep()
+                for sweep in sweeps:
+                    sweep()
             except DatabaseError as error:
                 logger.warning("The database did not answer: %s", error)
                 connections.close_all()

@@ -1,6 +1,7 @@
 from datetime import datetime
 from functools import cache
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.conf import settings
@@ -8,15 +9,17 @@ from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from judgeval_site import jsontext
+from judgeval_site.diffs import marked_changes
 from judgeval_site.markdown import render_markdown
 
 register = template.Library()
 register.filter("pretty", jsontext.pretty)
 register.filter("markdown", render_markdown)
+register.filter("changed_to", marked_changes)
 
 
 @register.simple_tag
@@ -34,6 +37,29 @@ def nav_link(context: template.Context, url_name: str, icon_name: str, text: str
     return format_html('<a href="{}"{}>{}{}</a>', path, current, icon(icon_name), text)
 
 
+@register.simple_tag(takes_context=True)
+def tab_link(context: template.Context, base: str, rest: str, text: str, *kept: str) -> str:
+    """A tab at `base` + `rest`, which carries over the `kept` parameters of the URL."""
+    request = context["request"]
+    query = urlencode({key: request.GET[key] for key in kept if key in request.GET})
+    is_here = request.path.split("/")[5:] == rest.split("/")
+    current = SafeString(' aria-current="page"') if is_here else ""
+    return format_html('<a href="{}{}{}"{}>{}</a>', base, rest, query and f"?{query}", current, text)
+
+
+@register.filter
+def cell(value: Any) -> str:
+    return "" if value is None else preview(value)
+
+
+@register.simple_tag
+def options(chosen: Any, *pairs: str) -> str:
+    """The options of a select, each written as value=text."""
+    parts = (pair.partition("=") for pair in pairs)
+    rows = ((value, " selected" if value == chosen else "", text) for value, _, text in parts)
+    return format_html_join("", '<option value="{}"{}>{}</option>', rows)
+
+
 @register.filter
 def absolute(request: HttpRequest, path: str = "") -> str:
     """The address at which people and programs reach `path`."""
@@ -44,6 +70,15 @@ def absolute(request: HttpRequest, path: str = "") -> str:
 def preview(value: Any, length: int = 160) -> str:
     text = jsontext.as_text(value)
     return text if len(text) <= length else f"{text[:length]}…"
+
+
+@register.filter
+def readable(value: Any) -> str:
+    """JSON indented, and anything else as Markdown."""
+    value = jsontext.parse_if_json(value)
+    if isinstance(value, str):
+        return render_markdown(value)
+    return format_html('<div class="text mono">{}</div>', jsontext.pretty(value))
 
 
 @register.filter

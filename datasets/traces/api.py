@@ -1,15 +1,20 @@
 from typing import Any
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from datasets.traces.filtering import TraceFilter, filter_from, matching_traces
+from datasets.traces.loading import transcript_of
 from datasets.traces.lookup import find_trace
-from datasets.traces.models import Trace
-from datasets.traces.transcripts import load_spans
+from datasets.traces.tagging import tag_trace, tags_of
 from judgeval_site.projects.doors import ProjectEndpoint
+from judgeval_site.rest.bodies import Body
+from judgeval_site.rest.paging import NewestFirst
+
+FILTERS = [OpenApiParameter(name, many=name == "where") for name in TraceFilter.__struct_fields__]
 
 
 class SpanSerializer(serializers.Serializer):
@@ -25,26 +30,68 @@ class SpanSerializer(serializers.Serializer):
     resource = serializers.JSONField()
 
 
+class StepSerializer(serializers.Serializer):
+    role = serializers.CharField()
+    name = serializers.CharField()
+    text = serializers.CharField()
+    span_id = serializers.CharField()
+
+
 class TraceSerializer(serializers.Serializer):
     trace_id = serializers.CharField()
     name = serializers.CharField()
+    session_id = serializers.CharField()
     started_at = serializers.DateTimeField()
     seconds = serializers.FloatField()
     failed = serializers.BooleanField()
     span_count = serializers.IntegerField()
     input_tokens = serializers.IntegerField(allow_null=True)
     output_tokens = serializers.IntegerField(allow_null=True)
-    cost = serializers.FloatField(allow_null=True)
-    spans = serializers.SerializerMethodField()
+    cost = serializers.FloatField(allow_null=True, help_text="US dollars. Null if any call's price is unknown.")
 
-    def get_spans(self, trace: Trace) -> list[dict[str, Any]]:
-        return list(SpanSerializer(load_spans([trace])[trace.pk], many=True).data)
+
+class TagsBody(Body):
+    tags = serializers.ListField(child=serializers.CharField())
+
+
+class TraceDetailSerializer(TraceSerializer, TagsBody):
+    input = serializers.CharField(source="transcript.input", allow_null=True)
+    output = serializers.CharField(source="transcript.output", allow_null=True)
+    steps = StepSerializer(many=True, source="transcript.steps")
+    spans = SpanSerializer(many=True, source="transcript.spans.values")
+
+
+class ByStart(NewestFirst):
+    ordering = "-start_ns"
+
+
+class Traces(ProjectEndpoint):
+    pagination_class = ByStart
+
+    @extend_schema(responses=TraceSerializer(many=True), parameters=FILTERS)
+    def get(self, request: Request, project: str) -> Response:
+        return self.page(matching_traces(self.project, filter_from(request.query_params)), TraceSerializer)
 
 
 class TraceDetail(ProjectEndpoint):
-    @extend_schema(responses=TraceSerializer)
+    @extend_schema(responses=TraceDetailSerializer)
     def get(self, request: Request, project: str, trace_id: str) -> Response:
-        return Response(TraceSerializer(find_trace(self.project, trace_id)).data)
+        trace: Any = find_trace(self.project, trace_id)
+        trace.transcript = transcript_of(trace)
+        trace.tags = tags_of(self.project, [trace.trace_id]).get(trace.trace_id, [])
+        return Response(TraceDetailSerializer(trace).data)
 
 
-urlpatterns = [path("traces/<str:trace_id>/", TraceDetail.as_view())]
+class Tags(ProjectEndpoint):
+    @extend_schema(request=TagsBody, responses=TagsBody)
+    def post(self, request: Request, project: str, trace_id: str) -> Response:
+        """Adds tags. The trace need not have arrived."""
+        tag_trace(self.project, trace_id, TagsBody.read(request)["tags"])
+        return Response({"tags": tags_of(self.project, [trace_id.lower()]).get(trace_id.lower(), [])})
+
+
+urlpatterns = [
+    path("traces/", Traces.as_view()),
+    path("traces/<str:trace_id>/", TraceDetail.as_view()),
+    path("traces/<str:trace_id>/tags/", Tags.as_view()),
+]

@@ -8,30 +8,20 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
-from datasets.traces.conventions import read_span
+from datasets.traces.conventions import describes, read_span
+from datasets.traces.messages import steps_received
 from datasets.traces.models import Span, Trace
+from datasets.traces.outlines import Ends, Outline, Spent, ends_of, input_of, outline_of, output_of, spent_in
 from datasets.traces.spans import Reading, SpanData
+from datasets.traces.tagging import store_tags
 from judgeval_site import bulk, jsontext
+from judgeval_site.facets import Facet, facets_of
 from judgeval_site.fields import storable
 from judgeval_site.projects.models import Project
 
 TRACES_PER_TRANSACTION = 500
 PREVIEW_LENGTH = 300
-
-
-class Outline(NamedTuple):
-    """The columns of a span that its trace's summary is made from."""
-
-    span_id: str
-    parent_id: str
-    update: int
-    finished: bool
-    failed: bool
-    start_ns: int
-    end_ns: int
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
+TOOL = "tool"
 
 
 class Arrival(NamedTuple):
@@ -57,31 +47,16 @@ class Figures(NamedTuple):
     start_ns: int
     duration_ns: int
     span_count: int
-    input_tokens: int | None
-    output_tokens: int | None
-    cost: float | None
 
 
-SUMMARY_COLUMNS = ["revision", "received_at", *Figures._fields, *Texts._fields]
+SUMMARY_COLUMNS = ["revision", "received_at", *Figures._fields, *Spent._fields, *Texts._fields, "facets"]
 
 
 def store_spans(project: Project, spans: Iterable[SpanData], offline: bool = False) -> None:
     arrivals: dict[str, list[Arrival]] = defaultdict(list)
     for span in spans:
         said = read_span(span)
-        outline = Outline(
-            span.span_id,
-            span.parent_id,
-            said.update,
-            said.finished,
-            span.failed,
-            span.start_ns,
-            span.end_ns,
-            said.input_tokens,
-            said.output_tokens,
-            said.cost,
-        )
-        arrivals[span.trace_id].append(Arrival(outline, span, said, jsontext.dumps(span)))
+        arrivals[span.trace_id].append(Arrival(outline_of(span, said), span, said, jsontext.dumps(span)))
     for chunk in bulk.chunks(arrivals.items(), TRACES_PER_TRANSACTION):
         _store(project, dict(chunk), offline)
 
@@ -105,7 +80,7 @@ def output_span(name: str, given: Any, output: Any, error: str = "") -> SpanData
 @transaction.atomic
 def _store(project: Project, arrivals: dict[str, list[Arrival]], offline: bool) -> None:
     # One batch a project at a time, or two halves of a trace could each write a summary without the other.
-    list(Project.objects.select_for_update(no_key=True).filter(pk=project.pk).values_list("pk"))
+    bulk.lock(project)
     in_project = Trace.objects.within(project)
     stored = {trace.trace_id: trace for trace in in_project.filter(trace_id__in=arrivals)}
     outlines = _stored_outlines(stored.values())
@@ -116,9 +91,9 @@ def _store(project: Project, arrivals: dict[str, list[Arrival]], offline: bool) 
         known = outlines[trace.pk] if trace else {}
         if not (news := _take_news(known, arrived)):
             continue
-        top = top_span(known.values())
-        revision = trace.revision + 1 if trace else 1
-        summary = (revision, now, *_figures(known, top), *_texts(trace, news, top))
+        ends, revision = ends_of(known.values()), trace.revision + 1 if trace else 1
+        figures = (*_figures(known, ends.top), *spent_in(known.values()))
+        summary = (revision, now, *figures, *_texts(trace, news, ends), _facets(trace, news, ends))
         if trace:
             changed_traces.append((*summary, trace.pk))
         else:
@@ -127,15 +102,16 @@ def _store(project: Project, arrivals: dict[str, list[Arrival]], offline: bool) 
     bulk.insert(Trace, ["project", "trace_id", "offline", *SUMMARY_COLUMNS], new_traces)
     bulk.update(Trace, SUMMARY_COLUMNS, changed_traces)
     keys = dict(in_project.filter(trace_id__in=accepted).values_list("trace_id", "pk"))
+    taken = [
+        (keys[trace_id], revision, new) for trace_id, (revision, news) in accepted.items() for new in news.values()
+    ]
     bulk.insert(
         Span,
         ["trace", "revision", *Outline._fields, "name", "data"],
-        (
-            (keys[trace_id], revision, *arrival.outline, storable(arrival.span.name), arrival.encoded)
-            for trace_id, (revision, news) in accepted.items()
-            for arrival in news.values()
-        ),
+        ((key, revision, *new.outline, storable(new.span.name), new.encoded) for key, revision, new in taken),
     )
+    tagged = [new for *_, new in taken if type(new.reading.tags) is list]
+    store_tags(project, ((new.span.trace_id, str(tag)) for new in tagged for tag in new.reading.tags))
 
 
 def _stored_outlines(traces: Iterable[Trace]) -> dict[int, dict[str, Outline]]:
@@ -158,13 +134,6 @@ def _take_news(known: dict[str, Outline], arrived: list[Arrival]) -> dict[str, A
     return news
 
 
-def top_span(spans: Iterable[Any]) -> Any:
-    """The root or, where there is none, the earliest span whose parent is missing."""
-    spans = list(spans)
-    ids = {span.span_id for span in spans}
-    return min(spans, key=lambda span: (span.parent_id != "", span.parent_id in ids, span.start_ns))
-
-
 def _figures(known: dict[str, Outline], top: Outline) -> Figures:
     spans = known.values()
     start = min(span.start_ns for span in spans)
@@ -176,25 +145,33 @@ def _figures(known: dict[str, Outline], top: Outline) -> Figures:
         start_ns=start,
         duration_ns=max(0, max(span.end_ns for span in spans) - start),
         span_count=len(known),
-        input_tokens=_total(span.input_tokens for span in spans),
-        output_tokens=_total(span.output_tokens for span in spans),
-        cost=_total(span.cost for span in spans),
     )
 
 
-def _total(amounts: Iterable[Any]) -> Any:
-    stated = [amount for amount in amounts if amount is not None]
-    return sum(stated) if stated else None
+def _texts(trace: Trace | None, news: dict[str, Arrival], ends: Ends) -> Texts:
+    name, error, given, output, session_id = (getattr(trace, each) for each in Texts._fields) if trace else Texts()
+    if top := news.get(ends.top.span_id):
+        name, error = top.span.name, top.span.status_message
+    if not ends.opening or ends.opening.span_id in news:
+        given = (ends.opening and input_of(news[ends.opening.span_id].reading)) or ""
+    if not ends.closing or ends.closing.span_id in news:
+        output = (ends.closing and output_of(news[ends.closing.span_id].reading)) or ""
+    session_id = session_id or next((found for new in news.values() if (found := new.reading.session_id)), "")
+    return Texts(*(storable(text[:PREVIEW_LENGTH]) for text in (name, error, given, output, session_id)))
 
 
-def _texts(trace: Trace | None, news: dict[str, Arrival], top: Outline) -> Texts:
-    texts = Texts(*(getattr(trace, name) for name in Texts._fields)) if trace else Texts()
-    session_id = texts.session_id or next((s for new in news.values() if (s := new.reading.session_id)), "")
-    if arrival := news.get(top.span_id):
-        shown = (arrival.span.name, arrival.span.status_message, arrival.reading.input, arrival.reading.output)
-        texts = Texts(*map(_preview, shown))
-    return texts._replace(session_id=_preview(session_id))
-
-
-def _preview(value: Any) -> str:
-    return "" if value is None else storable(jsontext.as_text(value)[:PREVIEW_LENGTH])
+def _facets(trace: Trace | None, news: dict[str, Arrival], ends: Ends) -> str:
+    facets: dict[Facet, None] = dict.fromkeys(map(tuple, trace.facets)) if trace else {}  # type: ignore[arg-type]
+    resource = None
+    for new in news.values():
+        if described := {key: value for key, value in new.span.attributes.items() if describes(key)}:
+            facets.update(dict.fromkeys(facets_of(described)))
+        if new.span.resource is not resource:
+            resource = new.span.resource
+            facets.update((facet, None) for facet in facets_of(resource) if not facet[0].startswith("telemetry."))
+        if new.outline.kind == "tool":
+            facets[TOOL, new.reading.name or new.span.name] = None
+    if ends.closing and (closing := news.get(ends.closing.span_id)):
+        steps = steps_received(closing.reading)
+        facets.update(((TOOL, step.name), None) for step in steps if step.role == "tool_call")
+    return jsontext.dumps(list(facets))

@@ -36,10 +36,18 @@ class Trace(Scoped):
     error = models.TextField()
     input_preview = models.TextField()
     output_preview = models.TextField()
+    facets = JSONTextField(help_text="Its spans' attributes; see `judgeval_site.facets`.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "trace_id"], name="trace_id_is_unique")]
-        indexes = [models.Index(fields=["project", "start_ns"], name="traces_by_time")]
+        indexes = [
+            # The other columns let the usual filters be answered without reading a wide row.
+            models.Index(
+                fields=["project", "start_ns", "offline", "failed", "duration_ns", "cost", "name"],
+                name="traces_by_time",
+            ),
+            models.Index(fields=["project", "session_id"], condition=models.Q(session_id__gt=""), name="sessions"),
+        ]
 
     def __str__(self) -> str:
         return self.trace_id
@@ -57,9 +65,27 @@ class Trace(Scoped):
 
     @property
     def is_settled(self) -> bool:
-        """Whether it can be judged: it is whole, or what is missing seems not to be coming."""
-        is_whole = self.has_root and not self.has_orphans
-        return self.finished and (is_whole or time.time() - self.received_at > QUIET_SECONDS)
+        return is_settled(self.finished, self.has_root, self.has_orphans, self.received_at)
+
+
+def is_settled(finished: bool, has_root: bool, has_orphans: bool, received_at: float) -> bool:
+    """Whether a trace can be judged: it is whole, or what is missing seems not to be coming."""
+    return finished and ((has_root and not has_orphans) or time.time() - received_at > QUIET_SECONDS)
+
+
+class Tag(Scoped):
+    """By the trace's id, because an SDK sends a tag before its trace."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
+    trace_id = models.CharField(max_length=32)
+    name = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "trace_id", "name"], name="a_tag_once_on_a_trace")]
+        indexes = [models.Index(fields=["project", "name", "trace_id"], name="traces_by_tag")]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Span(Scoped):
@@ -71,6 +97,9 @@ class Span(Scoped):
     revision = models.PositiveIntegerField()
     span_id = models.CharField(max_length=16)
     parent_id = models.CharField(max_length=16, blank=True)
+    kind = models.TextField()
+    has_input = models.BooleanField()
+    has_output = models.BooleanField()
     update = models.PositiveIntegerField()
     finished = models.BooleanField()
     failed = models.BooleanField()

@@ -24,9 +24,13 @@ def from_protobuf(body: bytes) -> list[SpanData]:
         raise Malformed(f"The body is not an OTLP protobuf request: {error}.") from None
 
 
-def from_json(body: bytes | str) -> list[SpanData]:
+def from_json(body: bytes) -> list[SpanData]:
+    return from_document(jsontext.parse(body))
+
+
+def from_document(document: Any) -> list[SpanData]:
     try:
-        request = msgspec.convert(jsontext.parse(body), _Request, strict=False)
+        request = msgspec.convert(document, _Request, strict=False)
     except msgspec.ValidationError as error:
         raise Malformed(f"The body is not an OTLP JSON request: {error}.") from None
     return list(_spans(request, _json_value, _json_id))

@@ -2,8 +2,9 @@ from typing import Any
 
 import anthropic
 
+from datasets.traces.prices import Usage
 from judges.providers import calls
-from judges.providers.calls import Question, Reply, Usage
+from judges.providers.calls import Question, Reply
 
 OUT_OF_TOKENS = ("max_tokens", "model_context_window_exceeded")
 

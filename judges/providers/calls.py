@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from datasets.traces.prices import Usage
 from judges.verdicts import Cause, NoVerdict
 
 # Room for thinking, which counts toward it, yet under the size at which the Anthropic SDK insists on streaming.
@@ -23,13 +24,6 @@ class Question(Struct):
     instructions: str
     prompt: str
     schema: dict[str, Any]
-
-
-class Usage(Struct, omit_defaults=True):
-    input_tokens: int  # cached ones included
-    output_tokens: int
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
 
 
 class Reply(Struct):

@@ -5,8 +5,9 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
+from datasets.traces.prices import Usage
 from judges.providers import calls
-from judges.providers.calls import Question, Reply, Usage
+from judges.providers.calls import Question, Reply
 
 OUT_OF_QUOTA = ("insufficient_quota", "billing_not_active")
 

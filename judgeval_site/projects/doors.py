@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from django.contrib.auth.decorators import login_required
 from django.db.models import QuerySet
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
@@ -70,6 +71,23 @@ def render_page(
     """Renders a template with what the site's shell needs."""
     shell = {"access": access, "project": access.project, "projects": projects_of(access.user)}
     return render(request, template, shell | context, status=status)
+
+
+def form_page(
+    request: HttpRequest,
+    access: Access,
+    form: BaseForm,
+    title: str,
+    action: str,
+    back: Any = None,
+    template: str = "form_page.html",
+    **context: Any,
+) -> HttpResponse:
+    """A page that is one form. `back` is a record, or a text and a path."""
+    if back is not None:
+        text, url = back if isinstance(back, tuple) else (str(back), back.get_absolute_url())
+        context |= {"back_text": text, "back_url": url}
+    return render_page(request, access, template, {"form": form, "title": title, "action": action, **context})
 
 
 class ProjectEndpoint(GenericAPIView):

@@ -1,9 +1,11 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.forms import UserCreationForm
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from judgeval_site import limits
@@ -26,6 +28,27 @@ def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
         yield
     except Refusal as refusal:
         messages.error(request, str(refusal))
+
+
+class Lines(forms.CharField):
+    """Text of several lines. Browsers send every line break as CRLF."""
+
+    def __init__(self, rows: int = 3, code: bool = False, **options: Any) -> None:
+        look = {"class": "code", "spellcheck": "false"} if code else {}
+        super().__init__(**{"required": False, "widget": forms.Textarea({"rows": rows, **look}), **options})
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+def choices_of(values: Iterable[str], empty: str | None = None) -> list[tuple[str, str]]:
+    return [*([] if empty is None else [("", empty)]), *((value, value) for value in values)]
+
+
+def offer(form: forms.BaseForm, **options: Any) -> None:
+    """Gives each named field its queryset or its choices."""
+    for name, offered in options.items():
+        setattr(form.fields[name], "queryset" if isinstance(offered, QuerySet) else "choices", offered)
 
 
 class AccountForm(UserCreationForm):

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from judgeval_site import limits
+from judgeval_site.fields import JSONTextField
 from judgeval_site.projects import names
 from judgeval_site.projects.scoping import Scoped
 
@@ -68,3 +69,48 @@ class ApiKey(Scoped):
 
     def __str__(self) -> str:
         return self.name
+
+
+class AuditEvent(Scoped):
+    """Who changed what. Names are copied, so that an event outlives what it tells of."""
+
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    actor = models.CharField(max_length=150)
+    kind = models.CharField(max_length=40)
+    target_id = models.CharField(max_length=40, db_index=True)
+    target = models.TextField()
+    action = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action}: {self.target}"
+
+
+class BackgroundJob(Scoped):
+    """Long work that a worker does for a person, who can watch it. See `judgeval_site.projects.jobs`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    title = models.TextField()
+    function = models.TextField()
+    arguments = JSONTextField()
+    back_url = models.TextField()
+    status = models.CharField(max_length=20, default="pending", db_index=True)
+    cancel_wanted = models.BooleanField(default=False)
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(default=0)
+    message = models.TextField(blank=True)
+    result = JSONTextField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    beat_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.project.handle, self.pk])
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ("pending", "running")

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from judgeval_site.projects import views
+from judgeval_site.projects import job_views, views
 
 urlpatterns = [
     path("", views.home, name="home"),
@@ -11,4 +11,5 @@ urlpatterns = [
     path("setup/<str:token>/", views.create_first_admin, name="first-admin"),
     path("projects/new/", views.new_project, name="new-project"),
     path("p/<str:project>/", views.project, name="project"),
+    path("p/<str:project>/jobs/<uuid:job_id>/", job_views.job_page, name="job"),
 ]

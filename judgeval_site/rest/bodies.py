@@ -24,6 +24,16 @@ class Body(serializers.Serializer):
         serializer.is_valid(raise_exception=True)
         return serializer.validated_data
 
+    @classmethod
+    def read_query(cls, request: Request) -> dict[str, Any]:
+        serializer = cls(data={key: value for key, value in request.query_params.items() if value})
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+
+class Names(serializers.ListField):
+    child = serializers.CharField(trim_whitespace=False)
+
 
 class AnyJSON(serializers.JSONField):
     """The parser has already checked that this is JSON, so it is not encoded again to find out."""

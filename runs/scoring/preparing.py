@@ -7,8 +7,8 @@ from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
+from datasets.traces.loading import transcripts_of
 from datasets.traces.models import Trace
-from datasets.traces.transcripts import load_spans, transcript_of
 from judges.kinds import prompt
 from judges.verdicts import Cause, NoVerdict, Subject
 from judgeval_site import jsontext
@@ -28,7 +28,7 @@ def prepare(run: Run, score_ids: Sequence[int]) -> tuple[list[Job], list[int]]:
     traces = {trace.trace_id: trace for trace in Trace.objects.within(run.project_id).filter(trace_id__in=trace_ids)}
     settled = [trace for trace in traces.values() if trace.is_settled]
     is_read = any(versions[score[2]].spec.reads_trace for score in scores)
-    transcripts = {key: transcript_of(spans) for key, spans in load_spans(settled if is_read else []).items()}
+    transcripts = transcripts_of(settled if is_read else [])
     settled_keys = {trace.pk for trace in settled}
     is_overdue = (timezone.now() - run.queued_at).total_seconds() > settings.TRACE_WAIT_SECONDS
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from judges.providers.prices import cost_of
+from datasets.traces.prices import cost_of
 from judgeval_site import bulk, jsontext
 from judgeval_site.fields import storable
 from runs.lifecycle import changing

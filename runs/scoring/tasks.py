@@ -6,10 +6,9 @@ import socket
 
 from django_q.brokers import get_broker
 
+from datasets.traces.prices import Usage, cost_of
 from judges.models import Protocol
-from judges.providers.calls import Usage
 from judges.providers.choosing import DEFAULT_MODELS, providers
-from judges.providers.prices import cost_of
 from judgeval_site.supervisor import draining
 from runs.models import Run
 from runs.scoring.seats import take_seat

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 
 from datasets.traces.models import Trace
-from datasets.traces.views import trace_panel
+from datasets.traces.panels import trace_panel
 from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.doors import is_htmx, project_view, render_page
 from runs import results

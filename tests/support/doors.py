@@ -2,6 +2,7 @@
 
 import json
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from judgeval_site.projects.keys import issue_key
@@ -65,6 +66,18 @@ class Api(Door):
     def finish(self, run):
         tasks.score()
         return self.get(f"runs/{run['id']}/")
+
+    def upload(self, path, content, file_name, status=None, **options):
+        file = SimpleUploadedFile(file_name, content.encode() if isinstance(content, str) else content)
+        response = self.client.post(self.prefix + path, {"file": file, **options})
+        assert response.status_code == status if status else response.status_code < 300, response.content
+        return response.json()
+
+    def download(self, path):
+        return b"".join(self.send("GET", path).streaming_content)
+
+    def rows(self, dataset):
+        return [each["fields"] for each in self.all(f"datasets/{dataset}/examples/?limit=1000")]
 
     def attempts(self, run):
         return self.all(f"runs/{run['id']}/attempts/")

@@ -1,31 +1,30 @@
-from typing import Any
+from datasets.traces.spans import Reading, SpanData, amount, count, first, text
 
-from datasets.traces.spans import Reading, SpanData
-
-INPUT_TOKEN_KEYS = [f"judgment.usage.{kind}_input_tokens" for kind in ("non_cached", "cache_read", "cache_creation")]
+PREFIXES = ("judgment.",)
+CONTENT = ("judgment.input", "judgment.output", "judgment.usage.", "judgment.update_id", "judgment.span_kind")
 
 
 def read(span: SpanData) -> Reading:
-    get = span.attributes.get
-    input_counts = [count for key in INPUT_TOKEN_KEYS if (count := _count(get(key))) is not None]
-    update, output, cost = (
-        _count(get("judgment.update_id")),
-        get("judgment.output"),
-        get("judgment.usage.total_cost_usd"),
-    )
-    return Reading(
-        kind=str(get("judgment.span_kind") or "span"),
-        input=get("judgment.input", get("gen_ai.prompt")),
-        output=get("gen_ai.completion") if output is None else output,
-        model=str(get("judgment.llm.model") or ""),
-        input_tokens=sum(input_counts) if input_counts else None,
-        output_tokens=_count(get("judgment.usage.output_tokens")),
-        cost=cost if type(cost) in (int, float) else None,
-        session_id=str(get("judgment.session_id") or ""),
+    attributes = span.attributes
+    kind, update = text(attributes, "judgment.span_kind"), count(attributes, "judgment.update_id")
+    given, output = first(attributes, "judgment.input"), first(attributes, "judgment.output")
+    reading = Reading(
+        kind=kind,
+        input=given,
+        output=output,
+        model=text(attributes, "judgment.llm.model"),
+        provider=text(attributes, "judgment.llm.provider"),
+        cache_read_tokens=count(attributes, "judgment.usage.cache_read_input_tokens"),
+        cache_write_tokens=count(attributes, "judgment.usage.cache_creation_input_tokens"),
+        output_tokens=count(attributes, "judgment.usage.output_tokens"),
+        cost=amount(attributes, "judgment.usage.total_cost_usd"),
+        session_id=text(attributes, "judgment.session_id"),
         update=update or 0,
-        finished=update is None or span.end_ns > span.start_ns or output is not None or span.failed,
+        unfinished=update is not None and span.end_ns <= span.start_ns and output is None and not span.failed,
     )
-
-
-def _count(value: Any) -> int | None:
-    return value if type(value) is int and 0 <= value < 2**31 else None
+    fresh = count(attributes, "judgment.usage.non_cached_input_tokens")
+    if counts := [each for each in (fresh, reading.cache_read_tokens, reading.cache_write_tokens) if each is not None]:
+        reading.input_tokens = sum(counts)
+    if kind == "llm":
+        reading.sent, reading.received = given, output
+    return reading

@@ -36,6 +36,10 @@ class Migration(migrations.Migration):
                 ("input_preview", models.TextField()),
                 ("output_preview", models.TextField()),
                 (
+                    "facets",
+                    judgeval_site.fields.JSONTextField(help_text="Its spans' attributes; see `judgeval_site.facets`."),
+                ),
+                (
                     "project",
                     models.ForeignKey(
                         db_index=False,
@@ -53,6 +57,9 @@ class Migration(migrations.Migration):
                 ("revision", models.PositiveIntegerField()),
                 ("span_id", models.CharField(max_length=16)),
                 ("parent_id", models.CharField(blank=True, max_length=16)),
+                ("kind", models.TextField()),
+                ("has_input", models.BooleanField()),
+                ("has_output", models.BooleanField()),
                 ("update", models.PositiveIntegerField()),
                 ("finished", models.BooleanField()),
                 ("failed", models.BooleanField()),
@@ -74,9 +81,41 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.CreateModel(
+            name="Tag",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("trace_id", models.CharField(max_length=32)),
+                ("name", models.TextField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="projects.project",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["project", "name", "trace_id"], name="traces_by_tag")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "trace_id", "name"), name="a_tag_once_on_a_trace")
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="trace",
-            index=models.Index(fields=["project", "start_ns"], name="traces_by_time"),
+            index=models.Index(
+                fields=["project", "start_ns", "offline", "failed", "duration_ns", "cost", "name"],
+                name="traces_by_time",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="trace",
+            index=models.Index(
+                condition=models.Q(("session_id__gt", "")), fields=["project", "session_id"], name="sessions"
+            ),
         ),
         migrations.AddConstraint(
             model_name="trace",

@@ -46,3 +46,16 @@ drawer?.addEventListener("close", () => document.getElementById(drawer.dataset.o
 // A page that has stopped updating must not pass for an up-to-date one.
 document.addEventListener("htmx:beforeOnLoad", ({ detail }) => (trouble.hidden = detail.xhr.status < 400));
 document.addEventListener("htmx:sendError", () => (trouble.hidden = false));
+
+document.addEventListener("change", ({ target }) => {
+  const boxes = [...(target.form?.querySelectorAll('tbody input[type="checkbox"]') ?? [])];
+  if (target.matches("[data-select-all]")) for (const box of boxes) box.checked = target.checked;
+  for (const button of target.form?.querySelectorAll("[data-needs-selection]") ?? []) {
+    button.disabled = !boxes.some((box) => box.checked);
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});

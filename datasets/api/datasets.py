@@ -1,25 +1,24 @@
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from datasets import editing
+from datasets.api.files import NewImportBody, import_file
+from datasets.api.serializers import ChangedDatasetSerializer, DatasetSerializer, changed
 from datasets.examples import from_objects
 from datasets.lookup import datasets_of, find_dataset, find_version
 from datasets.schemas import infer_schema
-from judgeval_site.projects.api import DescriptionBody, NamedSerializer
+from datasets.slicing import sliced
+from judgeval_site.projects.api import DescriptionBody
 from judgeval_site.projects.doors import ProjectEndpoint
 from judgeval_site.rest.bodies import AnyJSON, Body, Objects
+from judgeval_site.rest.formats import JSONParser
 from judgeval_site.rest.paging import NewestFirst
 
 EXAMPLES_HELP = "Objects of fields. `_id` and `_metadata` are optional; a known `_id` changes that example."
-
-
-class DatasetSerializer(NamedSerializer):
-    version = serializers.IntegerField(source="current.number")
-    example_count = serializers.IntegerField(source="current.example_count")
-    schema = serializers.JSONField(source="current.schema")
 
 
 class DatasetVersionSerializer(serializers.Serializer):
@@ -59,12 +58,20 @@ class ByPosition(NewestFirst):
 
 
 class Datasets(ProjectEndpoint):
+    parser_classes = [JSONParser, MultiPartParser]
+
     @extend_schema(responses=DatasetSerializer(many=True))
     def get(self, request: Request, project: str) -> Response:
         return self.page(datasets_of(self.project), DatasetSerializer)
 
-    @extend_schema(request=NewDatasetBody, responses={201: DatasetSerializer})
+    @extend_schema(
+        request={"application/json": NewDatasetBody, "multipart/form-data": NewImportBody},
+        responses={201: ChangedDatasetSerializer},
+    )
     def post(self, request: Request, project: str) -> Response:
+        if request.content_type.startswith("multipart/"):
+            body = NewImportBody.read(request)
+            return Response(import_file(self.access, body.pop("name"), body), 201)
         body = NewDatasetBody.read(request)
         examples = from_objects(body["examples"])
         schema = body.get("schema")
@@ -103,24 +110,31 @@ class Versions(ProjectEndpoint):
 class Examples(ProjectEndpoint):
     pagination_class = ByPosition
 
-    @extend_schema(responses=ExampleSerializer(many=True), parameters=[OpenApiParameter("version", int)])
+    @extend_schema(
+        responses=ExampleSerializer(many=True),
+        parameters=[
+            OpenApiParameter("version", int),
+            OpenApiParameter("q", description="Text to search the fields for."),
+            OpenApiParameter("where", many=True, description="Metadata, as key=value."),
+        ],
+    )
     def get(self, request: Request, project: str, dataset: str) -> Response:
         version = find_version(find_dataset(self.project, dataset), request.query_params.get("version"))
-        return self.page(version.revisions(), ExampleSerializer)
+        query = request.query_params
+        return self.page(sliced(version, query.getlist("where"), query.get("q", "")), ExampleSerializer)
 
-    @extend_schema(request=ExamplesBody, responses=DatasetSerializer)
+    @extend_schema(request=ExamplesBody, responses=ChangedDatasetSerializer)
     def post(self, request: Request, project: str, dataset: str) -> Response:
         found = find_dataset(self.project, dataset)
-        editing.put_examples(found, self.access.user, from_objects(ExamplesBody.read(request)["examples"]))
-        return Response(DatasetSerializer(found).data)
+        examples = from_objects(ExamplesBody.read(request)["examples"])
+        return Response(changed(editing.put_examples(found, self.access.user, examples)))
 
 
 class RemoveExamples(ProjectEndpoint):
-    @extend_schema(request=ExampleIdsBody, responses=DatasetSerializer)
+    @extend_schema(request=ExampleIdsBody, responses=ChangedDatasetSerializer)
     def post(self, request: Request, project: str, dataset: str) -> Response:
         found = find_dataset(self.project, dataset)
-        editing.remove_examples(found, self.access.user, ExampleIdsBody.read(request)["ids"])
-        return Response(DatasetSerializer(found).data)
+        return Response(changed(editing.remove_examples(found, self.access.user, ExampleIdsBody.read(request)["ids"])))
 
 
 urlpatterns = [

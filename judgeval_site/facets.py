@@ -1,0 +1,47 @@
+"""Keys and values that a record can be filtered by.
+
+They are kept in the record as one JSON list of pairs, so that a filter is a search for a substring. That costs
+nothing to write, and means the same on both databases.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.db.models import F, Value
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan, IContains
+
+from judgeval_site import jsontext, limits
+from judgeval_site.errors import Refusal
+from judgeval_site.fields import TextOf
+
+Facet = tuple[str, str]
+
+
+def facets_of(values: Mapping[str, Any]) -> Iterator[Facet]:
+    """Each short, plain value as text. A list gives one facet for each of its items."""
+    for key, value in values.items():
+        for item in value if type(value) is list else (value,):
+            if type(item) is str:
+                if len(item) <= limits.FACET_LENGTH:
+                    yield key, item
+            elif type(item) in (bool, int, float):
+                yield key, jsontext.dumps(item)
+
+
+def parse_facet(text: str) -> Facet:
+    key, separator, value = text.partition("=")
+    if not separator or not key.strip():
+        raise Refusal(f"Write the filter {text!r} as key=value.")
+    if len(value) > limits.FACET_LENGTH:
+        raise Refusal(f"A filter can match values of up to {limits.FACET_LENGTH} characters.")
+    return key.strip(), value.strip()
+
+
+def having(facet: Facet, column: str = "facets") -> GreaterThan:
+    return GreaterThan(StrIndex(F(column), Value(jsontext.dumps(facet))), 0)
+
+
+def mentioning(text: str, column: str) -> IContains:
+    """Matches a JSON column that holds `text` anywhere."""
+    return IContains(TextOf(column), jsontext.dumps(text)[1:-1])

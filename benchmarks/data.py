@@ -67,9 +67,9 @@ def against_peers(report: Report) -> None:
     with fresh_server() as server:
         for name in map(str, range(ROUNDS)):
             batches, body = list(span_batches(SPANS, int(name))), {"name": name, "examples": rows}
-            times["B import"].append(seconds_for(lambda: server.json("POST", f"{API}datasets/", body)))  # noqa: B023
-            times["B read"].append(seconds_for(lambda: read_back(server, name, ROWS)))  # noqa: B023
-            times["C otlp"].append(seconds_for(lambda: send(server, batches)))  # noqa: B023
+            times["B import"].append(seconds_for(lambda: server.json("POST", f"{API}datasets/", body)))
+            times["B read"].append(seconds_for(lambda: read_back(server, name, ROWS)))
+            times["C otlp"].append(seconds_for(lambda: send(server, batches)))
         assert server.json("GET", f"{API}traces/?limit=1")["results"][0]["span_count"] == 10
     titles = {
         "B import": ("Import 10,000 rows", 5),

@@ -73,7 +73,8 @@ class ImportForm(TargetForm):
 
 class MappingForm(forms.Form):
     def __init__(self, *args: Any, found: Survey, **kwargs: Any) -> None:
-        super().__init__(*args, initial=usual_mapping(found), **kwargs)
+        super().__init__(*args, **kwargs)
+        self.initial = usual_mapping(found)
         names = [column.name for column in found.columns]
         for part in USUAL_NAMES:
             self.fields[part] = forms.ChoiceField(choices=choices_of(names, "None"), required=False)

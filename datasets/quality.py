@@ -14,7 +14,7 @@ from judgeval_site import bulk, jsontext
 LISTED = 20
 STALE_DAYS = 180
 THIN_SLICE = 5
-EMPTY = (None, "", [], {})
+EMPTY: tuple = (None, "", [], {})
 
 
 class Finding(Struct):

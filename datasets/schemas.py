@@ -66,18 +66,7 @@ class Schema:
 
     def _compile(self) -> Any:
         columns = {name: self._standard(name, column) for name, column in self.columns.items()}
-        standard = {**self.document, "properties": columns, "required": self.required}
-        try:
-            dialect = standard if isinstance(standard.get("$schema"), str) else {}
-            validator_for(dialect, default=Draft202012Validator).check_schema(standard)
-            # Rows go through jsonschema-rs: it is 200 times faster, and bounds the backtracking of patterns.
-            return jsonschema_rs.validator_for(standard, offline=True)
-        except SchemaError as error:
-            place = ".".join(map(str, error.path))
-            raise Refusal(f"The schema is not valid at {place}: {error.message}.") from None
-        except ValueError as error:
-            cause = str(error).splitlines()[0]
-            raise Refusal(f"The schema cannot be used: {cause}. A $ref must point inside it.") from None
+        return validator_of({**self.document, "properties": columns, "required": self.required})
 
     def _standard(self, name: str, column: Any) -> Any:
         special = SPECIAL_TYPES.get(type_of(column))
@@ -87,6 +76,21 @@ class Schema:
         if special and isinstance(self.required, list) and name not in self.required:
             standard["type"] = [standard["type"], "null"]
         return standard
+
+
+def validator_of(schema: Any) -> Any:
+    """For a standard JSON Schema. It never fetches anything."""
+    try:
+        dialect = schema if isinstance(schema, dict) and isinstance(schema.get("$schema"), str) else {}
+        validator_for(dialect, default=Draft202012Validator).check_schema(schema)
+        # Rows go through jsonschema-rs: it is 200 times faster, and bounds the backtracking of patterns.
+        return jsonschema_rs.validator_for(schema, offline=True)
+    except SchemaError as error:
+        place = ".".join(map(str, error.path))
+        raise Refusal(f"The schema is not valid at {place}: {error.message}.") from None
+    except ValueError as error:
+        cause = str(error).splitlines()[0]
+        raise Refusal(f"The schema cannot be used: {cause}. A $ref must point inside it.") from None
 
 
 def type_of(column: Any) -> str:

@@ -95,7 +95,7 @@ class DatasetDetail(SdkEndpoint):
         return Response(dataset_entry(found) | {"examples": examples})
 
     def delete(self, request: Request, project: str, dataset: str) -> Response:
-        find_dataset(self.project, dataset).remove()
+        find_dataset(self.project, dataset).remove(self.access.user)
         return Response({"deleted": True})
 
 

@@ -1,19 +1,21 @@
 from typing import Any, get_args
 
 from django.db import transaction
+from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from judges import versioning
+from judges import files, versioning
 from judges.lookup import find_judge, find_judge_version, judges_of
 from judges.models import Judge, JudgeVersion
-from judges.specs import Effort, Kind, RuleType, parse_spec
+from judges.rules import Rule
+from judges.specs import Effort, Kind, parse_spec
 from judgeval_site.projects.api import DescriptionBody, NamedSerializer
 from judgeval_site.projects.doors import ProjectEndpoint
-from judgeval_site.rest.bodies import AnyJSON, Body
+from judgeval_site.rest.bodies import AnyJSON, Body, Shape
 
 
 @extend_schema_field({"type": "number"})
@@ -21,11 +23,9 @@ class Number(AnyJSON):
     """Leaves a whole number whole."""
 
 
-class RuleSerializer(Body):
-    type = serializers.ChoiceField(get_args(RuleType))
-    text = serializers.CharField(required=False, help_text="What to check. `{{trace.output}}` by default.")
-    expected = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
-    ignore_case = serializers.BooleanField(required=False)
+@extend_schema_field(Shape(Rule))
+class RuleField(AnyJSON):
+    pass
 
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
@@ -45,7 +45,11 @@ class SpecSerializer(Body):
     prompt = serializers.CharField(**OPTIONAL, trim_whitespace=False)
     model = serializers.CharField(**OPTIONAL, allow_blank=True, help_text="`provider/model`, or a model alone.")
     effort = serializers.ChoiceField(get_args(Effort)[1:], **OPTIONAL)
-    rule = RuleSerializer(**OPTIONAL)
+    few_shots = serializers.ListField(**OPTIONAL, help_text="Objects with a `text`, a `value` and a `reason`.")
+    pairwise = serializers.ListField(**OPTIONAL, help_text="Two placeholders, to ask about in both orders.")
+    focus = serializers.CharField(**OPTIONAL, help_text="The name of the one step or sub-agent to judge.")
+    rule = RuleField(required=False)
+    code = serializers.CharField(**OPTIONAL, trim_whitespace=False, help_text="Defines `judge(example, trace)`.")
 
 
 class JudgeBody(DescriptionBody, SpecSerializer):
@@ -119,7 +123,7 @@ class JudgeDetail(ProjectEndpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, project: str, judge: str) -> Response:
         """Refused while a test config uses the judge. Finished runs keep their versions of it."""
-        find_judge(self.project, judge).remove()
+        find_judge(self.project, judge).remove(self.access.user)
         return Response(status=204)
 
 
@@ -134,11 +138,35 @@ class Promote(ProjectEndpoint):
     @extend_schema(request=PromoteBody, responses=JudgeSerializer)
     def post(self, request: Request, project: str, judge: str) -> Response:
         found = find_judge(self.project, judge)
-        versioning.promote_version(found, find_judge_version(found, PromoteBody.read(request)["version"]))
+        versioning.promote_version(
+            found, find_judge_version(found, PromoteBody.read(request)["version"]), self.access.user
+        )
         return Response(JudgeSerializer(found).data)
 
 
+class YamlBody(Body):
+    yaml = serializers.CharField(trim_whitespace=False)
+
+
+class JudgeFile(ProjectEndpoint):
+    pagination_class = None
+
+    @extend_schema(responses={(200, "application/yaml"): bytes})
+    def get(self, request: Request, project: str) -> HttpResponse:
+        """The `prod` version of every judge."""
+        return HttpResponse(files.as_yaml(judges_of(self.project)), "application/yaml; charset=utf-8")
+
+    @extend_schema(request=YamlBody, responses=JudgeSerializer(many=True))
+    def post(self, request: Request, project: str) -> Response:
+        return Response(
+            JudgeSerializer(
+                files.import_yaml(self.project, self.access.user, YamlBody.read(request)["yaml"]), many=True
+            ).data
+        )
+
+
 urlpatterns = [
+    path("judge-file/", JudgeFile.as_view()),
     path("judges/", Judges.as_view()),
     path("judges/<str:judge>/", JudgeDetail.as_view()),
     path("judges/<str:judge>/versions/", Versions.as_view()),

@@ -1,6 +1,4 @@
-import os
 from functools import cached_property
-from importlib import import_module
 from typing import get_args
 
 import msgspec
@@ -9,70 +7,12 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from judges.providers.calls import Client
+from judges.providers.models import Protocol, Provider
 from judges.specs import Kind, Spec
 from judgeval_site.fields import JSONTextField
 from judgeval_site.projects.scoping import Named, Scoped
 
-
-class Protocol(models.TextChoices):
-    ANTHROPIC = "anthropic"
-    OPENAI = "openai"
-
-
-PUBLIC_URLS: dict[str, str] = {
-    Protocol.ANTHROPIC: "https://api.anthropic.com",
-    Protocol.OPENAI: "https://api.openai.com/v1",
-}
-
-
-class Provider(models.Model):
-    """An account with a model service. Its key stays in the environment."""
-
-    name = models.SlugField(unique=True)
-    protocol = models.CharField(max_length=20, choices=Protocol)
-    # The back-off that all workers share; see `runs.scoring.throttling`.
-    lowered_limit = models.PositiveIntegerField(null=True)
-    paused_until = models.FloatField(default=0)
-    throttled_since = models.FloatField(null=True)
-    last_trouble = models.TextField(blank=True)
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def key_variable(self) -> str:
-        return f"{self.protocol.upper()}_API_KEY"
-
-    @property
-    def url_variable(self) -> str:
-        return f"{self.protocol.upper()}_BASE_URL"
-
-    @property
-    def base_url(self) -> str:
-        return os.environ.get(self.url_variable) or PUBLIC_URLS[self.protocol]
-
-    @property
-    def key(self) -> str:
-        return os.environ.get(self.key_variable, "").strip()
-
-    @property
-    def is_configured(self) -> bool:
-        """A local server needs an address, but no key."""
-        return bool(self.key or os.environ.get(self.url_variable))
-
-    @property
-    def how_to_configure(self) -> str:
-        return f"Set {self.key_variable} (or {self.url_variable}, for a server of your own) and restart the server."
-
-    @property
-    def concurrency(self) -> int:
-        return settings.MODEL_CONCURRENCY
-
-    def connect(self) -> Client:
-        # Imported on demand: an SDK takes about a second, which the web server and commands are spared.
-        module = import_module(f"judges.providers.{self.protocol}_api")
-        return module.Client(self.base_url, self.key or "none", settings.MODEL_TIMEOUT_SECONDS)
+__all__ = ["Judge", "JudgeVersion", "Protocol", "Provider"]
 
 
 class Judge(Named):
@@ -103,6 +43,9 @@ class JudgeVersion(Scoped):
     judge = models.ForeignKey(Judge, models.CASCADE, related_name="versions")
     major = models.PositiveIntegerField()
     minor = models.PositiveIntegerField()
+    meaning = models.PositiveIntegerField(
+        help_text="Shared by the versions that ask people the same thing on one scale."
+    )
     kind = models.CharField(max_length=20, choices=kinds)
     definition = JSONTextField(help_text="A `Spec`.")
     provider = models.ForeignKey(Provider, models.PROTECT, null=True, related_name="+")

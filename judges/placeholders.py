@@ -1,8 +1,9 @@
 """`{{field}}` names a field of the example. `{{trace.input}}` and `{{trace.output}}` read the judged trace."""
 
 import re
+from collections.abc import Mapping
 
-from judges.verdicts import Cause, NoVerdict, Subject
+from judges.verdicts import Cause, NoVerdict, Subject, trace_of
 from judgeval_site import jsontext
 
 # No quotes or line breaks, so that JSON shown in a rubric is left alone.
@@ -14,9 +15,9 @@ def names_in(*templates: str) -> list[str]:
     return list(dict.fromkeys(name.strip() for text in templates for name in PLACEHOLDER.findall(text)))
 
 
-def fill(template: str, subject: Subject) -> str:
+def fill(template: str, subject: Subject, swapped: Mapping[str, str] = {}) -> str:
     """One pass, so that braces in judged text are never read as placeholders."""
-    return PLACEHOLDER.sub(lambda match: _value(match[1].strip(), subject), template)
+    return PLACEHOLDER.sub(lambda match: _value(swapped.get(name := match[1].strip(), name), subject), template)
 
 
 def _value(name: str, subject: Subject) -> str:
@@ -25,10 +26,7 @@ def _value(name: str, subject: Subject) -> str:
         if value is None:
             raise NoVerdict(Cause.FIELD_MISSING, f"This example has no value for {{{{{name}}}}}.")
         return jsontext.as_text(value)
-    if subject.trace is None:
-        advice = "Run an agent, or give the dataset a trace column."
-        raise NoVerdict(Cause.TRACE_MISSING, f"There is no trace to read {{{{{name}}}}} from. {advice}")
-    text = getattr(subject.trace, TRACE_PARTS[name])
+    text = getattr(trace_of(subject, f"{{{{{name}}}}}"), TRACE_PARTS[name])
     if text is None:
         raise NoVerdict(Cause.FIELD_MISSING, f"The trace recorded no {TRACE_PARTS[name]}.")
     return text

@@ -14,7 +14,7 @@ from judgeval_site.projects.doors import SdkEndpoint
 from judgeval_site.shapes import shaped
 
 REASONING_LEVELS = {effort: level for level, effort in sdk_dialects.EFFORTS.items()}
-JUDGE_TYPES = {"prompt": "prompt", "rule": "deterministic"}
+JUDGE_TYPES = {"prompt": "prompt", "rule": "deterministic", "code": "custom", "external": "custom"}
 # Settings of hosted monitoring, which the Python SDK needs in a lookup only to send them back.
 ECHOED_KEYS = [
     "online_environment_names",
@@ -97,6 +97,7 @@ class JudgeDetail(SdkEndpoint):
                 note=version.note if change.note is None else change.note,
                 number=change.number,
                 promote=change.promote,
+                base=version,
             )
         return Response({"judge": judge_entry(found, version)})
 

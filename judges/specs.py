@@ -1,29 +1,29 @@
 """All that a judge version says, as plain data. REST, the admin and the database hold this one shape."""
 
+import ast
+from functools import cached_property
 from typing import Any, Literal
 
-import regex
 from msgspec import Struct, structs, to_builtins
 
 from judges import placeholders
+from judges.rules import ON_SETS, Rule, check_rule
 from judges.scales import Scale, check_scale
+from judges.verdicts import NoVerdict
 from judgeval_site import limits
 from judgeval_site.errors import Refusal
 from judgeval_site.shapes import shaped
 
-Kind = Literal["prompt", "rule"]
-RuleType = Literal["equals", "contains", "regex", "value"]
+Kind = Literal["prompt", "rule", "code", "external"]
 Effort = Literal["", "low", "medium", "high", "xhigh", "max"]
-
 SCALE_KEYS = set(Scale.__struct_fields__)
-KIND_KEYS = {"prompt", "model", "effort", "few_shots", "rule"}
-
-
-class Rule(Struct, frozen=True, forbid_unknown_fields=True):
-    type: RuleType
-    text: str = "{{trace.output}}"
-    expected: str = ""  # a pattern for a regex, and otherwise text that may hold placeholders
-    ignore_case: bool = False
+KEYS_BY_KIND = {
+    "prompt": {"prompt", "model", "effort", "few_shots", "pairwise", "focus"},
+    "rule": {"rule", "focus"},
+    "code": {"code", "focus"},
+    "external": set(),
+}
+KIND_KEYS = set().union(*KEYS_BY_KIND.values())
 
 
 class FewShot(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -32,32 +32,38 @@ class FewShot(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     text: str
     value: bool | int | float | str
     reason: str = ""
-    dataset_id: str = ""
     example_id: str = ""
-    trace_id: str = ""
 
 
-class Spec(Scale, frozen=True, kw_only=True):
+class Spec(Scale, frozen=True, kw_only=True, dict=True):
     kind: Kind
     prompt: str = ""
     model: str = ""
     effort: Effort = ""
     few_shots: tuple[FewShot, ...] = ()
+    # Two placeholders to compare in both orders. The categories are then: the first wins, the second wins, a tie.
+    pairwise: tuple[str, ...] = ()
+    focus: str = ""  # the name of the one step or sub-agent to judge
     rule: Rule | None = None
+    code: str = ""
 
-    @property
+    @cached_property
     def placeholders(self) -> list[str]:
-        if self.rule is None:
-            return placeholders.names_in(self.prompt)
-        return placeholders.names_in(self.rule.text, "" if self.rule.type == "regex" else self.rule.expected)
+        return self.rule.placeholders if self.rule else placeholders.names_in(self.prompt)
 
-    @property
+    @cached_property
     def fields_read(self) -> list[str]:
         return [name for name in self.placeholders if name not in placeholders.TRACE_PARTS]
 
-    @property
+    @cached_property
     def reads_trace(self) -> bool:
-        return self.kind == "prompt" or len(self.fields_read) < len(self.placeholders)
+        if self.rule:
+            return bool(self.focus) or not self.rule.reads_text or self.fields_read != self.placeholders
+        return self.kind != "external"
+
+    @property
+    def reads_a_verdict(self) -> bool:
+        return self.rule is not None and self.rule.type == "value"
 
     def as_dict(self) -> dict[str, Any]:
         return to_builtins(self)
@@ -68,13 +74,29 @@ def parse_spec(data: dict[str, Any]) -> Spec:
     data = {key: value for key, value in data.items() if value is not None}
     if isinstance(data.get("categories"), list | tuple):
         data["categories"] = [{"name": each} if isinstance(each, str) else each for each in data["categories"]]
-    defaults = {"kind": "rule" if "rule" in data else "prompt", "score_type": "binary"}
+    defaults: dict[str, Any] = {
+        "kind": next((key for key in ("rule", "code") if key in data), "prompt"),
+        "score_type": "binary",
+    }
+    if isinstance(data.get("rule"), dict) and data["rule"].get("type") in ON_SETS:
+        defaults |= {"score_type": "numeric", "min": 0, "max": 1}
     spec = shaped(defaults | data, Spec)
     check_scale(spec)
-    if spec.kind == "prompt":
-        _check_prompt(spec)
+    if strays := sorted(key for key in KIND_KEYS - KEYS_BY_KIND[spec.kind] if getattr(spec, key)):
+        raise Refusal(f"A judge of the kind {spec.kind!r} takes no {strays[0]}.")
+    if spec.kind != "external" and not (spec.prompt.strip() or spec.code.strip() or spec.rule):
+        raise Refusal(f"A {spec.kind} judge needs its {spec.kind}.")
+    if (
+        len(spec.prompt + spec.code) + sum(len(each.text + each.reason) for each in spec.few_shots)
+        > limits.PROMPT_LENGTH
+    ):
+        raise Refusal(f"The {spec.kind} is longer than {limits.PROMPT_LENGTH:,} characters.")
+    if spec.rule:
+        check_rule(spec.rule, spec)
+    elif spec.code:
+        _check_code(spec.code)
     else:
-        _check_rule(spec)
+        spec = _checked_prompt(spec)
     return spec if spec.has_pass_rule else structs.replace(spec, pass_values=_obvious_pass_values(spec))
 
 
@@ -100,27 +122,23 @@ def _obvious_pass_values(spec: Spec) -> tuple[bool | str, ...]:
     return (names["pass"],) if names.keys() == {"pass", "fail"} else ()
 
 
-def _check_prompt(spec: Spec) -> None:
-    if spec.rule:
-        raise Refusal("A prompt judge takes no rule.")
-    if not spec.prompt.strip():
-        raise Refusal("A prompt judge needs a prompt.")
-    if len(spec.prompt) > limits.PROMPT_LENGTH:
-        raise Refusal(f"The prompt is longer than {limits.PROMPT_LENGTH:,} characters.")
+def _checked_prompt(spec: Spec) -> Spec:
+    if spec.pairwise and (len(set(spec.pairwise) & set(spec.placeholders)) != 2 or len(spec.pairwise) != 2):
+        raise Refusal("A pairwise judge names two different placeholders of its prompt.")
+    if spec.pairwise and len(spec.categories) != 3:
+        raise Refusal("A pairwise judge has three categories: the first wins, the second wins, and a tie.")
+    try:
+        return structs.replace(
+            spec, few_shots=tuple(structs.replace(each, value=spec.read(each.value)) for each in spec.few_shots)
+        )
+    except NoVerdict as fault:
+        raise Refusal(f"A few-shot example is wrong. {fault}") from None
 
 
-def _check_rule(spec: Spec) -> None:
-    rule = spec.rule
-    if rule is None or spec.prompt or spec.model or spec.effort:
-        raise Refusal("A rule judge takes a rule, and no prompt, model or effort.")
-    if not placeholders.names_in(rule.text):
-        raise Refusal("The text that a rule reads needs a placeholder, such as {{trace.output}} or {{answer}}.")
-    if rule.type != "value" and spec.score_type != "binary":
-        raise Refusal(f"The rule {rule.type!r} answers Yes or No, so its scale is binary.")
-    if rule.type in ("contains", "regex") and not rule.expected:
-        raise Refusal(f"The rule {rule.type!r} needs an expected text.")
-    if rule.type == "regex":
-        try:
-            regex.compile(rule.expected)
-        except (regex.error, RecursionError, OverflowError) as error:
-            raise Refusal(f"The regular expression is not valid: {error}.") from None
+def _check_code(code: str) -> None:
+    try:
+        statements = ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise Refusal(f"The code is not valid Python: {error}.") from None
+    if not any(isinstance(each, ast.FunctionDef) and each.name == "judge" for each in statements):
+        raise Refusal("The code must define judge(example, trace).")

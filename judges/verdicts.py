@@ -18,6 +18,7 @@ class Subject(Struct):
 class Verdict(Struct):
     value: Value | None  # None is "not applicable"
     reason: str
+    citations: list[str] = []  # ids of spans
 
 
 class Cause(StrEnum):
@@ -29,6 +30,9 @@ class Cause(StrEnum):
     REQUEST_REJECTED = "request rejected"
     PROVIDER_FAILED = "provider failed"
     TIMED_OUT = "timed out"
+    TOO_LONG = "too long"
+    JUDGE_CRASHED = "judge crashed"
+    NOT_REPORTED = "not reported"
     INTERNAL = "internal error"
 
 
@@ -38,3 +42,19 @@ class NoVerdict(Exception):
     def __init__(self, cause: Cause, message: str) -> None:
         super().__init__(message)
         self.cause = cause
+
+
+def trace_of(subject: Subject, purpose: str) -> Transcript:
+    if subject.trace is None:
+        advice = "Run an agent, or give the dataset a trace column."
+        raise NoVerdict(Cause.TRACE_MISSING, f"There is no trace to read {purpose} from. {advice}")
+    return subject.trace
+
+
+def focused(subject: Subject, name: str) -> Subject:
+    if not name:
+        return subject
+    part = trace_of(subject, f"the step {name!r}").focused_on(name)
+    if part is None:
+        raise NoVerdict(Cause.FIELD_MISSING, f"The trace has no step named {name!r}.")
+    return Subject(subject.fields, part)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Model, QuerySet
 
@@ -17,6 +18,17 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
+
+
+def rows(values: QuerySet) -> list[tuple]:
+    """The rows of a `values_list` as the driver gives them: JSON as text, and on SQLite a boolean as 0 or 1."""
+    try:
+        query, parameters = values.query.sql_with_params()
+    except EmptyResultSet:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
+        return cursor.fetchall()
 
 
 def walk(rows: QuerySet, key: str, size: int = 2000) -> Iterator[list[Any]]:

@@ -1,6 +1,7 @@
 """What an operation raises when it will not do what was asked. Every door shows the message as it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -34,3 +35,12 @@ class TooLarge(Refusal):
 
 class Busy(Refusal):
     status = 503
+
+
+@contextmanager
+def named_in_body() -> Iterator[None]:
+    """Something unknown in a request's body makes the request invalid. Its URL was found."""
+    try:
+        yield
+    except NotFound as missing:
+        raise Refusal(str(missing)) from None

@@ -32,6 +32,13 @@ def pretty(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.format(dumps(value), indent=2)
 
 
+def decoded(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeError:
+        raise Malformed("The file is not UTF-8 text.") from None
+
+
 def parse(text: bytes | str, what: str = "The body") -> Any:
     """Reads JSON that came from outside, or refuses it with the cause."""
     try:

@@ -57,9 +57,14 @@ def open_page_of(request: HttpRequest, rows: QuerySet) -> OpenPage:
     asked = request.GET.get("page", "")
     number = max(1, int(asked)) if asked.isdecimal() and len(asked) < 10 else 1
     ids = list(rows.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
-    by_id = rows.model.objects.in_bulk(ids[:PAGE_SIZE])
+    by_id = {row.pk: row for row in _without_filters(rows).filter(pk__in=ids[:PAGE_SIZE])}
     return OpenPage([by_id[pk] for pk in ids if pk in by_id], number, len(ids) > PAGE_SIZE)
 
 
-def list_page_of(request: HttpRequest, rows: Sequence[Any]) -> Page:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+def _without_filters(rows: QuerySet) -> QuerySet:
+    plain = rows.model.objects.all()
+    return plain.select_related(*related) if isinstance(related := rows.query.select_related, dict) else plain
+
+
+def list_page_of(request: HttpRequest, rows: Sequence[Any], size: int = PAGE_SIZE) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -135,6 +135,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Judgeval Site",
     "DESCRIPTION": "Send an API key as `Authorization: Bearer KEY`. Errors are JSON with a `detail`.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": r"/api(/projects/\{project\})?",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,

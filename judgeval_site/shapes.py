@@ -4,10 +4,10 @@ import msgspec
 
 from judgeval_site.errors import Refusal
 
-Shape = TypeVar("Shape")
+Shaped = TypeVar("Shaped")
 
 
-def shaped(data: Any, shape: type[Shape], strict: bool = True) -> Shape:
+def shaped(data: Any, shape: type[Shaped], strict: bool = True) -> Shaped:
     """Plain data as a struct, or a refusal that names the place where it does not fit."""
     try:
         return msgspec.convert(data, shape, strict=strict)

@@ -82,13 +82,30 @@ def readable(value: Any) -> str:
 
 
 @register.filter
-def percent(share: float) -> str:
+def percent(share: float | None) -> str:
+    if share is None:
+        return "undefined"
     # Rounding must not turn a nearly perfect rate into a perfect one, or a small one into none.
     if 0 < share < 0.001:
         return "<0.1%"
     if 0.999 < share < 1:
         return ">99.9%"
     return f"{share:.1%}".replace(".0%", "%")
+
+
+@register.filter
+def figure(value: float | None, places: int = 2) -> str:
+    return "undefined" if value is None else f"{value:z.{places}f}"
+
+
+@register.filter
+def points(change: float | None) -> str:
+    return "undefined" if change is None else f"{100 * change:+z.1f} pts"
+
+
+@register.filter
+def p_value(p: float) -> str:
+    return f"{p:.2g}"
 
 
 @register.filter

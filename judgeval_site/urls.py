@@ -15,7 +15,6 @@ urlpatterns = [
     path("healthz", views.healthz),
     path("admin/", admin.site.urls),
     path("", include("judgeval_site.projects.urls")),
-    path("", include("judges.labeling.invite_urls")),
     path("p/<str:project>/", include(doors("urls"))),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(), name="api-docs"),

@@ -31,6 +31,13 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     detail = f"There is nothing at {request.path}."
     if request.path.startswith("//"):
         detail += " Remove the trailing slash from JUDGMENT_API_URL."
+    elif "/scorers" in request.path and request.path.startswith("/v1/"):
+        detail = (
+            "This server runs no uploaded code. Pass your Judge class to client.evaluation.run, which runs it in your "
+            "own process and stores its scores here, or write a code judge in the admin."
+        )
+    elif "/test-suites" in request.path and request.path.startswith("/v1/"):
+        detail = "This server has no test suites. Use client.offline_tests, or the judgeval-site-client package."
     elif request.path.startswith("/v1/"):
         detail = f"This server does not offer {request.path}. Its own REST API is described at /api/docs/."
     return error_page(request, 404, "Not found", detail)

@@ -3,15 +3,16 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.urls import path
 
 from judgeval_site.projects.admin_bases import NamedAdmin, ProjectFilter, ReadOnlyAdmin
 from judgeval_site.projects.doors import user_of
 from judgeval_site.projects.forms import refusals_as_messages
-from runs import lifecycle
+from runs import lifecycle, playground
 from runs.forms import ConfigForm
 from runs.lookup import with_judges
 from runs.models import Run, Score, TestConfig
-from runs.starting import run_config
+from runs.testing import run_config
 
 
 @admin.register(TestConfig)
@@ -26,7 +27,7 @@ class ConfigAdmin(NamedAdmin):
         return with_judges(TestConfig.objects.within(self.projects(request)))
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return [*(["project"] if obj else []), "name", "description", "dataset", "judges", "min_pass_rate"]
+        return [*(["project"] if obj else []), "name", "description", "dataset", *ConfigForm.declared_fields]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change, **kwargs)
@@ -48,11 +49,20 @@ class ConfigAdmin(NamedAdmin):
 class RunAdmin(ReadOnlyAdmin):
     list_display = ["name", "project", "config", "status", "scores_done", "created_at"]
     list_select_related = ["project", "config"]
-    list_filter = [ProjectFilter, "status"]
+    list_filter = [ProjectFilter, "status", "purpose"]
     fields = [*list_display, "dataset_version", "error", "repetitions", "reuse", "created_by", "finished_at"]
     search_fields = ["name", "config__name"]
     ordering = ["-created_at"]
     actions = ["cancel", "resume"]
+
+    def get_urls(self) -> list[Any]:
+        guarded = self.admin_site.admin_view
+        return [
+            path("playground/fit/", guarded(playground.fit), name="judge-fit"),
+            path("playground/try/", guarded(playground.try_draft), name="judge-try"),
+            path("playground/<uuid:run_id>/", guarded(playground.trial), name="judge-trial"),
+            *super().get_urls(),
+        ]
 
     def view_on_site(self, obj: Run) -> str:
         return obj.get_absolute_url()

@@ -12,9 +12,10 @@ from datasets.schemas import Schema
 from judges.models import Judge, JudgeVersion
 from judgeval_site import limits
 from judgeval_site.errors import Conflict, Refusal
+from judgeval_site.fields import storable
 from judgeval_site.projects.models import User
 from judgeval_site.projects.scoping import removing
-from runs.gates import checked_gate
+from runs.criteria import checked_criteria
 from runs.models import ConfigJudge, TestConfig
 
 
@@ -33,19 +34,19 @@ def check_judges_fit(versions: Iterable[JudgeVersion], dataset: Dataset, declare
 
 
 def create_config(
-    dataset: Dataset, user: User | None, name: str, choices: Sequence[Choice], description: str = "", gate: Any = None
+    dataset: Dataset, user: User | None, name: str, choices: Sequence[Choice], description: str = "", **criteria: Any
 ) -> TestConfig:
     config = TestConfig(project=dataset.project, dataset=dataset, name=name, description=description, created_by=user)
     with transaction.atomic():
         with config.claiming_name():
             config.save()
-        configure(config, choices, gate)
+        configure(config, choices, **criteria)
     return config
 
 
 @transaction.atomic
-def configure(config: TestConfig, choices: Sequence[Choice], gate: Any) -> None:
-    """Sets the judges and the gate. Runs already made keep theirs."""
+def configure(config: TestConfig, choices: Sequence[Choice], **criteria: Any) -> None:
+    """Sets the judges, and any of `gate`, `pass_condition` and `baseline_branch`. Runs already made keep theirs."""
     choices = list(dict.fromkeys(choices))
     if not 1 <= len(choices) <= limits.JUDGES_PER_RUN:
         raise Refusal(f"A test config needs 1 to {limits.JUDGES_PER_RUN} judges.")
@@ -53,10 +54,10 @@ def configure(config: TestConfig, choices: Sequence[Choice], gate: Any) -> None:
         raise Refusal(f"The judge {strangers[0].name!r} and the dataset are in different projects.")
     versions = [choice.pinned or choice.judge.current for choice in choices]
     check_judges_fit(versions, config.dataset, config.dataset.current.schema["properties"])
-    config.gate = checked_gate(gate)
-    if config.gate and not any(version.spec.has_pass_rule for version in versions):
-        raise Refusal("None of these judges says what passes, so they cannot gate. Give one a pass rule.")
-    config.save(update_fields=["gate"])
+    wanted = (criteria.get(name, getattr(config, name)) for name in ("gate", "pass_condition"))
+    config.gate, config.pass_condition = checked_criteria(versions, *wanted)
+    config.baseline_branch = storable(criteria.get("baseline_branch", config.baseline_branch))
+    config.save(update_fields=["gate", "pass_condition", "baseline_branch"])
     config.judges.all().delete()
     ConfigJudge.objects.bulk_create(ConfigJudge(config=config, **choice._asdict()) for choice in choices)
 
@@ -88,9 +89,9 @@ def keep_configs_runnable(dataset: Dataset, schema: Schema, **signal: Any) -> No
 
 
 @receiver(removing, sender=Dataset)
-def remove_configs_of_dataset(record: Dataset, **signal: Any) -> None:
+def remove_configs_of_dataset(record: Dataset, user: User | None, **signal: Any) -> None:
     for config in TestConfig.objects.within(record.project).filter(dataset=record):
-        config.remove()
+        config.remove(user)
 
 
 @receiver(removing, sender=Judge)

@@ -18,7 +18,7 @@ from judgeval_site.projects.models import Member
 from runs.configs import Choice, create_config
 from runs.demo_data import CONVERSATIONS, JUDGES, Conversation
 from runs.models import Run, TestConfig
-from runs.starting import run_config
+from runs.testing import Options, run_config
 
 PROJECT = "default_project"
 DATASET = "support-conversations"
@@ -40,7 +40,7 @@ def load_demo() -> Run:
     rules_config = _config(member, dataset, RULES_CONFIG, rules, "Checks that need no model.")
     full_config = _config(member, dataset, FULL_CONFIG, [*judges.values()], "The rule checks, and a model's opinion.")
     config = full_config if _give_a_model(member, judges[PROMPT_JUDGE]) else rules_config
-    return config.runs.order_by("created_at").last() or run_config(config, member.user, name="Sample run")
+    return config.runs.order_by("created_at").last() or run_config(config, member.user, Options(name="Sample run"))
 
 
 def _judge(member: Member, name: str) -> Judge:

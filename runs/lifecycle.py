@@ -8,17 +8,31 @@ import msgspec
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
+from django_q.tasks import async_task
 
 from judges.verdicts import Cause
 from judgeval_site import bulk
 from judgeval_site.errors import Conflict, Refusal
 from judgeval_site.fields import storable
 from runs.models import Exchange, Run, Score
-from runs.outcomes import settle_attempts
+from runs.outcomes import average_within_examples, settle_attempts
 from runs.scoring.waking import wake_a_worker
-from runs.states import Outcome, ScoreState, Status
+from runs.states import Outcome, Purpose, ScoreState, Status
 from runs.totals import Tally
 
+CHANGING = [
+    "status",
+    "error",
+    "is_open",
+    "spending_cap",
+    "sequence",
+    "queued_at",
+    "changed_at",
+    "finished_at",
+    "stored_totals",
+]
+# The summary of a run with more attempts than this is worked out before anyone asks for it.
+WORTH_PREPARING = 2000
 # Errors that say nothing of the judge or the row, so that trying again is not fishing for a verdict.
 PASSING_TROUBLE = Q(cause__in=[Cause.PROVIDER_FAILED, Cause.TIMED_OUT, Cause.INTERNAL]) | (
     Q(cause=Cause.TRACE_MISSING, trace_revision=None) & ~Q(attempt__trace_id="")
@@ -32,14 +46,20 @@ def changing(run_id: UUID) -> Iterator[Run]:
         run = Run.objects.select_for_update(no_key=True).get(pk=run_id)
         yield run
         if run.status != Status.CANCELLED and not run.totals.counts[ScoreState.PENDING]:
-            run.status, run.error = Status.COMPLETED, ""
+            run.status, run.error, run.is_open = Status.COMPLETED, "", False
+            _wrap_up(run)
         run.sequence += 1
         run.changed_at = timezone.now()
         run.finished_at = None if run.is_active else run.finished_at or run.changed_at
         run.stored_totals = msgspec.to_builtins(run.totals, str_keys=True)
-        run.save(
-            update_fields=["status", "error", "sequence", "queued_at", "changed_at", "finished_at", "stored_totals"]
-        )
+        run.save(update_fields=CHANGING)
+
+
+def _wrap_up(run: Run) -> None:
+    if run.repetitions > 1:
+        average_within_examples(run)
+    if run.purpose == Purpose.TEST and run.totals.attempts["total"] > WORTH_PREPARING:
+        transaction.on_commit(lambda: async_task("runs.analysis.summary.prepare", run.pk), robust=True)
 
 
 def halt_run(run_id: UUID, cause: str) -> None:
@@ -53,7 +73,7 @@ def cancel_run(run_id: UUID) -> None:
     with changing(run_id) as run:
         if run.status == Status.COMPLETED:
             raise Conflict("This run has already completed.")
-        run.status, run.error = Status.CANCELLED, ""
+        run.status, run.error, run.is_open = Status.CANCELLED, "", False
         run.scores.filter(state=ScoreState.PENDING).update(state=ScoreState.CANCELLED, due_at=None, cause="")
         run.attempts.filter(outcome=Outcome.PENDING).update(outcome=Outcome.UNDETERMINED)
         _recount(run)
@@ -63,11 +83,14 @@ def scores_to_retry(run: Run) -> QuerySet[Score]:
     return run.scores.filter(Q(state=ScoreState.CANCELLED) | (Q(state=ScoreState.ERROR) & PASSING_TROUBLE))
 
 
-def resume_run(run_id: UUID) -> None:
+def resume_run(run_id: UUID, spending_cap: float | None = None) -> None:
     """Scores what is left, and tries again what failed for a passing reason. Verdicts stay as they are."""
     with changing(run_id) as run:
         if run.is_active:
             return
+        run.spending_cap = spending_cap or run.spending_cap
+        if run.is_over_its_cap:
+            raise Refusal(f"This run has spent ${run.totals.spending.known_cost:.4f}. Give it a higher spending cap.")
         again = scores_to_retry(run)
         Exchange.objects.filter(score__in=again)._raw_delete(again.db)
         attempts = run.attempts.filter(pk__in=again.values("attempt"))
@@ -94,7 +117,7 @@ def record_sdk_verdicts(run_id: UUID, verdicts: Mapping[int, bool | None]) -> No
 
 def _recount(run: Run) -> None:
     totals = run.totals
-    totals.judges = {version_id: Tally() for version_id in totals.judges}
+    totals.judges, totals.passes = {version_id: Tally() for version_id in totals.judges}, None
     for version_id, *group in run.scores.values_list("version", "state", "value", "passed").annotate(n=Count("pk")):
         totals.judges[version_id].add(*group)
     totals.outcomes = dict(run.attempts.values_list("outcome").annotate(n=Count("pk")))

@@ -15,6 +15,7 @@ ACTIVE = (Status.PENDING, Status.RUNNING)
 class Purpose(models.TextChoices):
     TEST = "test"
     ALIGNMENT = "alignment"
+    TRIAL = "trial"  # of a draft judge
 
 
 class ScoreState(models.TextChoices):

@@ -1,11 +1,11 @@
-"""A run's figures, each with its n, its interval and what it leaves out."""
+"""A run's headline figures, each with its n, its interval and what it leaves out."""
 
 from msgspec import Struct
 
 from judges.models import JudgeVersion
 from judges.scales import value_label
 from runs.models import Run
-from runs.statistics import Estimate, bounded_mean, wilson
+from runs.statistics import Estimate, Moments, bounded_mean, wilson
 from runs.totals import Tally
 
 
@@ -21,11 +21,12 @@ class JudgeSummary(Struct):
     values: dict[str, int]
     pass_rate: Rate | None
     mean: Estimate | None
+    failed_agents: int
 
 
 def pass_rate(run: Run) -> Rate | None:
     attempts = run.totals.attempts
-    return _rate(run, attempts["passed"], attempts["failed"])
+    return _rate(run, attempts["passed"], attempts["failed"], run.totals.passes)
 
 
 def judge_summaries(run: Run) -> list[JudgeSummary]:
@@ -37,17 +38,18 @@ def _summary(run: Run, version: JudgeVersion, tally: Tally) -> JudgeSummary:
     if spec.score_type != "numeric":
         values = {label: tally.values.get(label, 0) for label in map(value_label, spec.choices)}
     elif n := tally.states.get("scored", 0):
-        variance = max(0.0, tally.sum_of_squares / n - (tally.sum / n) ** 2)
-        mean = bounded_mean(tally.sum / n, variance, _independent(run, n), *spec.bounds)
-    rate = _rate(run, tally.passed, tally.failed) if spec.has_pass_rule else None
-    return JudgeSummary(version, tally.states, values, rate, mean)
+        so_far = (_independent(run, n), tally.sum / n, max(0.0, tally.sum_of_squares / n - (tally.sum / n) ** 2))
+        mean = bounded_mean(*(tally.numbers or so_far), *spec.bounds)
+    rate = _rate(run, tally.passed, tally.failed, tally.passes) if spec.has_pass_rule else None
+    return JudgeSummary(version, tally.states, values, rate, mean, tally.failed_agents)
 
 
-def _rate(run: Run, passed: int, failed: int) -> Rate | None:
-    n = passed + failed
-    return Rate(passed, n, wilson(passed / n, _independent(run, n))) if n else None
+def _rate(run: Run, passed: int, failed: int, by_example: Moments | None) -> Rate | None:
+    if not (n := passed + failed):
+        return None
+    return Rate(passed, n, bounded_mean(*by_example, 0, 1) if by_example else wilson(passed / n, _independent(run, n)))
 
 
 def _independent(run: Run, n: int) -> float:
-    """Repetitions of an example are not independent, so together they count as one. This errs on the wide side."""
+    """Until a run completes, an example's repetitions count as one. This errs on the wide side."""
     return max(1, n / run.repetitions)

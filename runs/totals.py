@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from judges.scales import value_label
 from runs.states import Outcome, ScoreState
+from runs.statistics import Moments
 
 
 def bump(counts: dict[str, int], key: str, by: int = 1) -> None:
@@ -19,13 +20,18 @@ class Tally(Struct):
     values: dict[str, int] = {}  # by label; numbers are summed instead
     passed: int = 0
     failed: int = 0
+    failed_agents: int = 0
     sum: float = 0
     sum_of_squares: float = 0
+    # Of the examples' own means. Set when a run with repetitions completes.
+    passes: Moments | None = None
+    numbers: Moments | None = None
 
     def add(self, state: str, value: Any, passed: bool | None, count: int = 1) -> None:
         bump(self.states, state, count)
         self.passed += count * (passed is True)
         self.failed += count * (passed is False)
+        self.failed_agents += count * (passed is False and value is None)
         if type(value) in (int, float):
             self.sum += count * value
             self.sum_of_squares += count * float(value) ** 2
@@ -50,6 +56,7 @@ class Totals(Struct):
     judges: dict[int, Tally]
     outcomes: dict[str, int]
     spending: Spending
+    passes: Moments | None = None
 
     @property
     def counts(self) -> dict[str, int]:

@@ -27,6 +27,8 @@ def waiting_reason(run: Run) -> str | None:
             return f"The provider {provider} set a rate limit. Calls resume in {wait} s. ({provider.last_trouble})"
     if silence <= PATIENCE_SECONDS:
         return None
+    if run.is_open and not run.scores.filter(due_at__isnull=False).exists():
+        return "The run is open, and its client has reported nothing new. Sealing it ends what is left as missing."
     if run.scores.filter(due_at__gt=0, cause=AWAITING_TRACE).exists():
         return f"Some traces have not arrived yet. After {settings.TRACE_WAIT_SECONDS:g} s they count as missing."
     for provider in providers:

@@ -97,7 +97,7 @@ class DatasetDetail(ProjectEndpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, project: str, dataset: str) -> Response:
         """Also deletes its test configs. What finished runs saw stays readable from them."""
-        find_dataset(self.project, dataset).remove()
+        find_dataset(self.project, dataset).remove(self.access.user)
         return Response(status=204)
 
 

@@ -25,7 +25,7 @@ from judgeval_site.projects.doors import ProjectEndpoint
 from judgeval_site.rest.bodies import AnyJSON, Body, Names
 from judgeval_site.shapes import shaped
 
-DOWNLOAD = {
+DOWNLOAD: dict[str, Any] = {
     "parameters": [OpenApiParameter("as", enum=list(MEDIA_TYPES))],
     "responses": {(200, media_type.partition(";")[0]): bytes for media_type in MEDIA_TYPES.values()},
 }
@@ -117,7 +117,8 @@ class Collect(ProjectEndpoint):
     def post(self, request: Request, project: str) -> Response:
         body = CollectBody.read(request)
         wanted = shaped(body["filter"], TraceFilter)
-        recipe, sample = (shaped({key: body[key] for key in each.__struct_fields__}, each) for each in (Recipe, Sample))
+        recipe = Recipe(**{key: body[key] for key in Recipe.__struct_fields__})
+        sample = shaped({key: body[key] for key in Sample.__struct_fields__}, Sample)
         traces = matching_traces(self.project, wanted)
         if "trace_ids" in body:
             traces = traces.filter(trace_id__in=[each.lower() for each in body["trace_ids"]])

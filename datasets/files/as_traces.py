@@ -137,7 +137,9 @@ def _nanoseconds(value: Any, day_first: bool | None) -> int:
         # Two different defaults show up a date that leaves out its year or day.
         defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3))
         readings = {
-            dates.parse(text, default, dayfirst=order, tzinfos=_offset) for order in orders for default in defaults
+            dates.parse(text, default=default, dayfirst=order, tzinfos=_offset)
+            for order in orders
+            for default in defaults
         }
     except (ValueError, OverflowError):
         raise Refusal(f"{text[:60]!r} is not a date or a time") from None

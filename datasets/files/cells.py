@@ -39,7 +39,7 @@ def encode_row(row: dict[str, Any], names: Sequence[str]) -> list[str]:
 
 def decode_row(cells: dict[str, str]) -> dict[str, Any]:
     types = jsontext.parse_if_json(cells.pop(TYPES_KEY))
-    row = {}
+    row: dict[str, Any] = {}
     for header, cell in cells.items():
         name = header.removeprefix("'")
         written_as = types.get(name) if isinstance(types, dict) else None

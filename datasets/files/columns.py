@@ -127,7 +127,7 @@ class _Seen:
         self.present += 1
         if not self.readers or not (text := cell.strip()):
             return
-        fitting = []
+        fitting: list[tuple[str, Reader]] = []
         for kind, read in self.readers:
             try:
                 value = read(text)

@@ -90,7 +90,8 @@ class _Reading:
         return column.kind
 
     def schema(self) -> dict[str, Any]:
-        properties, required = {}, []
+        properties: dict[str, Any] = {}
+        required = []
         for column in self.kept:
             if column.name in self.plan.metadata:
                 continue

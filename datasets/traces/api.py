@@ -58,7 +58,7 @@ class TraceDetailSerializer(TraceSerializer, TagsBody):
     input = serializers.CharField(source="transcript.input", allow_null=True)
     output = serializers.CharField(source="transcript.output", allow_null=True)
     steps = StepSerializer(many=True, source="transcript.steps")
-    spans = SpanSerializer(many=True, source="transcript.spans.values")
+    spans = SpanSerializer(many=True, source="span_list")
 
 
 class ByStart(NewestFirst):
@@ -78,6 +78,7 @@ class TraceDetail(ProjectEndpoint):
     def get(self, request: Request, project: str, trace_id: str) -> Response:
         trace: Any = find_trace(self.project, trace_id)
         trace.transcript = transcript_of(trace)
+        trace.span_list = list(trace.transcript.spans.values())
         trace.tags = tags_of(self.project, [trace.trace_id]).get(trace.trace_id, [])
         return Response(TraceDetailSerializer(trace).data)
 

@@ -67,7 +67,7 @@ def matching_traces(project: Project, wanted: TraceFilter) -> QuerySet[Trace]:
         found = Q(input_preview__icontains=text) | Q(output_preview__icontains=text) | Q(name__icontains=text)
         found |= Q(trace_id=text.lower()) | Q(session_id=text)
         if wanted.deep:
-            found |= Exists(Span.objects.filter(mentioning(text, "data"), trace=OuterRef("pk")))
+            found |= Q(Exists(Span.objects.filter(mentioning(text, "data"), trace=OuterRef("pk"))))
         traces = traces.filter(found)
     return traces.order_by("-start_ns")
 

@@ -1,6 +1,5 @@
 """Stores spans, which arrive late, twice and out of order, and keeps each trace's summary in step."""
 
-import secrets
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -37,6 +36,7 @@ class Texts(NamedTuple):
     input_preview: str = ""
     output_preview: str = ""
     session_id: str = ""
+    input_length: int = 0
 
 
 class Figures(NamedTuple):
@@ -61,14 +61,14 @@ def store_spans(project: Project, spans: Iterable[SpanData], offline: bool = Fal
         _store(project, dict(chunk), offline)
 
 
-def output_span(name: str, given: Any, output: Any, error: str = "") -> SpanData:
+def output_span(trace_id: str, given: Any, output: Any, error: str = "") -> SpanData:
     """A whole trace, for an agent whose output was reported with none."""
     now = time.time_ns()
     said = {"judgment.span_kind": "agent", "judgment.input": given, "judgment.output": output}
     return SpanData(
-        trace_id=secrets.token_hex(16),
-        span_id=secrets.token_hex(8),
-        name=name,
+        trace_id=trace_id,
+        span_id=trace_id[:16],
+        name="agent",
         start_ns=now,
         end_ns=now,
         failed=bool(error),
@@ -149,19 +149,21 @@ def _figures(known: dict[str, Outline], top: Outline) -> Figures:
 
 
 def _texts(trace: Trace | None, news: dict[str, Arrival], ends: Ends) -> Texts:
-    name, error, given, output, session_id = (getattr(trace, each) for each in Texts._fields) if trace else Texts()
+    name, error, given, output, session_id, length = Texts(*(getattr(trace, each) for each in Texts._fields if trace))
     if top := news.get(ends.top.span_id):
         name, error = top.span.name, top.span.status_message
     if not ends.opening or ends.opening.span_id in news:
         given = (ends.opening and input_of(news[ends.opening.span_id].reading)) or ""
+        length = len(given)
     if not ends.closing or ends.closing.span_id in news:
         output = (ends.closing and output_of(news[ends.closing.span_id].reading)) or ""
     session_id = session_id or next((found for new in news.values() if (found := new.reading.session_id)), "")
-    return Texts(*(storable(text[:PREVIEW_LENGTH]) for text in (name, error, given, output, session_id)))
+    previews = (storable(text[:PREVIEW_LENGTH]) for text in (name, error, given, output, session_id))
+    return Texts._make([*previews, length])
 
 
 def _facets(trace: Trace | None, news: dict[str, Arrival], ends: Ends) -> str:
-    facets: dict[Facet, None] = dict.fromkeys(map(tuple, trace.facets)) if trace else {}  # type: ignore[arg-type]
+    facets: dict[Facet, None] = dict.fromkeys(map(tuple, trace.facets)) if trace else {}
     resource = None
     for new in news.values():
         if described := {key: value for key, value in new.span.attributes.items() if describes(key)}:

@@ -31,6 +31,7 @@ class Trace(Scoped):
     input_tokens = models.BigIntegerField(null=True)
     output_tokens = models.BigIntegerField(null=True)
     cost = models.FloatField(null=True)
+    input_length = models.PositiveIntegerField()
     name = models.TextField()
     session_id = models.TextField()
     error = models.TextField()

@@ -22,11 +22,30 @@ class Migration(migrations.Migration):
             name="Provider",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.SlugField(unique=True)),
+                ("name", models.SlugField(help_text="A judge names its model as provider/model.", unique=True)),
                 (
                     "protocol",
-                    models.CharField(choices=[("anthropic", "Anthropic"), ("openai", "Openai")], max_length=20),
+                    models.CharField(
+                        choices=[("anthropic", "Anthropic"), ("openai", "OpenAI-compatible")], max_length=20
+                    ),
                 ),
+                ("url", models.CharField(blank=True, max_length=500, verbose_name="base URL")),
+                ("key_name", models.CharField(blank=True, max_length=100, verbose_name="variable that holds the key")),
+                (
+                    "max_calls",
+                    models.PositiveIntegerField(
+                        blank=True, help_text="Across all workers.", null=True, verbose_name="concurrent calls"
+                    ),
+                ),
+                (
+                    "budget_tokens",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="The most input for one call; 100,000 by default. Longer traces are read with tools.",
+                        null=True,
+                    ),
+                ),
+                ("prices", judgeval_site.fields.JSONTextField(blank=True, default=dict)),
                 ("lowered_limit", models.PositiveIntegerField(null=True)),
                 ("paused_until", models.FloatField(default=0)),
                 ("throttled_since", models.FloatField(null=True)),
@@ -67,6 +86,12 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("major", models.PositiveIntegerField()),
                 ("minor", models.PositiveIntegerField()),
+                (
+                    "meaning",
+                    models.PositiveIntegerField(
+                        help_text="Shared by the versions that ask people the same thing on one scale."
+                    ),
+                ),
                 ("kind", models.CharField(choices=judges.models.kinds, max_length=20)),
                 ("definition", judgeval_site.fields.JSONTextField(help_text="A `Spec`.")),
                 ("note", models.TextField(blank=True)),

@@ -24,6 +24,16 @@ class Question(Struct):
     instructions: str
     prompt: str
     schema: dict[str, Any]
+    fixed_length: int = 0  # how much of the prompt is the same for every row
+    tools: list[dict[str, Any]] = []
+    turns: list[list[Any]] = []  # each from `Client.turn`
+    must_answer: bool = False
+
+
+class ToolCall(Struct):
+    id: str
+    name: str
+    arguments: Any
 
 
 class Reply(Struct):
@@ -31,10 +41,15 @@ class Reply(Struct):
     usage: Usage | None
     # Set when the model stopped for any reason but having finished. Its text is then no verdict.
     failure: NoVerdict | None = None
+    tool_calls: list[ToolCall] = []
+    message: Any = None  # in the provider's own form
 
 
 class Client(Protocol):
     async def ask(self, question: Question) -> Reply: ...
+
+    def turn(self, reply: Reply, results: list[str]) -> list[Any]:
+        """The messages that repeat a reply's tool calls and answer them."""
 
     async def close(self) -> None: ...
 

@@ -1,5 +1,6 @@
 """OpenAI's chat completions, which most local model servers also speak."""
 
+from itertools import chain
 from typing import Any
 
 import openai
@@ -7,7 +8,8 @@ from openai.types.chat import ChatCompletion
 
 from datasets.traces.prices import Usage
 from judges.providers import calls
-from judges.providers.calls import Question, Reply
+from judges.providers.calls import Question, Reply, ToolCall
+from judgeval_site import jsontext
 
 OUT_OF_QUOTA = ("insufficient_quota", "billing_not_active")
 
@@ -33,12 +35,14 @@ class Client:
                 messages=[
                     {"role": "system", "content": question.instructions},
                     {"role": "user", "content": question.prompt},
+                    *chain.from_iterable(question.turns),
                 ],
                 response_format={
                     "type": "json_schema",
                     "json_schema": {"name": "verdict", "strict": True, "schema": question.schema},
                 },
                 reasoning_effort=effort,
+                **_tool_options(question),
             )
         except openai.APIStatusError as error:
             text = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.message)
@@ -54,8 +58,21 @@ class Client:
             raise calls.not_a_reply(completion)
         return _reply(completion)
 
+    def turn(self, reply: Reply, results: list[str]) -> list[Any]:
+        pairs = zip(reply.tool_calls, results, strict=True)
+        answers = ({"role": "tool", "tool_call_id": call.id, "content": result} for call, result in pairs)
+        return [reply.message.model_dump(include={"role", "content", "tool_calls"}), *answers]
+
     async def close(self) -> None:
         await self.sdk.close()
+
+
+def _tool_options(question: Question) -> dict[str, Any]:
+    functions = (
+        {"name": t["name"], "description": t["description"], "parameters": t["schema"]} for t in question.tools
+    )
+    tools = [{"type": "function", "function": each} for each in functions]
+    return {"tools": tools, "tool_choice": "none" if question.must_answer else "auto"} if tools else {}
 
 
 def _reply(completion: ChatCompletion) -> Reply:
@@ -66,7 +83,11 @@ def _reply(completion: ChatCompletion) -> Reply:
         read, written = (details.cached_tokens or 0, details.cache_write_tokens or 0) if details else (0, 0)
         reply.usage = Usage(used.prompt_tokens or 0, used.completion_tokens or 0, read, written)
     refused = bool(choice.message.refusal) or choice.finish_reason == "content_filter"
-    if refused or choice.finish_reason != "stop":
+    uses = [each for each in choice.message.tool_calls or [] if each.type == "function"]
+    if uses and not refused and choice.finish_reason in ("tool_calls", "stop"):
+        reply.tool_calls = [ToolCall(u.id, u.function.name, jsontext.parse_if_json(u.function.arguments)) for u in uses]
+        reply.message = choice.message
+    elif refused or choice.finish_reason != "stop":
         stop = choice.finish_reason
         reply.failure = calls.stopped_early(stop, refused=refused, out_of_tokens=stop == "length")
     return reply

@@ -159,11 +159,11 @@ class NamedAdmin(ScopedAdmin):
         return [*records, self.removal_note], {self.opts.verbose_name_plural: len(records)}, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
-        obj.remove()
+        obj.remove(user_of(request))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
         for record in queryset:
-            record.remove()
+            record.remove(user_of(request))
 
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return self._showing_refusals(super().delete_view, request, *args, **kwargs)

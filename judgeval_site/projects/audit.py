@@ -1,7 +1,10 @@
 from typing import Any
 
+from django.dispatch import receiver
+
 from judgeval_site.fields import storable
 from judgeval_site.projects.models import AuditEvent, User
+from judgeval_site.projects.scoping import removing
 
 
 def audit(user: User | None, record: Any, action: str, project_id: Any = None) -> None:
@@ -14,3 +17,8 @@ def audit(user: User | None, record: Any, action: str, project_id: Any = None) -
         target=storable(str(record)),
         action=storable(action),
     )
+
+
+@receiver(removing)
+def note_removal(record: Any, user: User | None, **signal: Any) -> None:
+    audit(user, record, "removed")

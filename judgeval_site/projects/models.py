@@ -1,6 +1,7 @@
 from uuid import uuid4
 
 from django.contrib.auth.models import AbstractUser
+from django.core import signing
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -114,3 +115,20 @@ class BackgroundJob(Scoped):
     @property
     def is_active(self) -> bool:
         return self.status in ("pending", "running")
+
+
+class Invite(Scoped):
+    """A link that makes whoever opens it a member. See `judgeval_site.projects.invites`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=20, choices=Role)
+    single_use = models.BooleanField()
+    created_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Invite as {self.role}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("invite", args=[signing.Signer(salt="invite", sep=".").sign(self.pk.hex)])

@@ -1,7 +1,7 @@
 """The one way in which doors reach records: through the project that they belong to."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, Self, TypeVar
 from uuid import UUID, uuid4
 
@@ -96,11 +96,11 @@ class Named(Scoped):
             self.save(update_fields=["name", "description"])
 
     @transaction.atomic
-    def remove(self) -> None:
+    def remove(self, user: Any, keep: bool = False) -> None:
         """Deletes the record, or archives it where runs or labels refer to it."""
-        removing.send(type(self), record=self)
-        try:
-            type(self).objects.filter(pk=self.pk).delete()
-        except (models.ProtectedError, models.RestrictedError):
-            self.archived_at = timezone.now()
-            self.save(update_fields=["archived_at"])
+        removing.send(type(self), record=self, user=user)
+        self.archived_at = timezone.now()
+        self.save(update_fields=["archived_at"])
+        if not keep:
+            with suppress(models.ProtectedError, models.RestrictedError):
+                type(self).objects.filter(pk=self.pk).delete()

@@ -5,9 +5,10 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from judgeval_site.projects import first_admin, membership, names
+from judgeval_site.errors import Refusal
+from judgeval_site.projects import first_admin, invites, membership, names
 from judgeval_site.projects.access import Ability, Access, projects_of
-from judgeval_site.projects.doors import project_view, render_page, user_of
+from judgeval_site.projects.doors import project_view, user_of
 from judgeval_site.projects.forms import AccountForm, ProjectForm, refusals_shown_on
 from judgeval_site.views import error_page
 
@@ -52,6 +53,19 @@ def new_project(request: HttpRequest) -> HttpResponse:
 @project_view(Ability.ENTER)
 def project(request: HttpRequest, access: Access) -> HttpResponse:
     request.session["project"] = str(access.project.pk)
-    if access.can(Ability.READ):
-        return redirect("runs", access.project.handle)
-    return render_page(request, access, "projects/annotator_home.html", {})
+    return redirect("runs" if access.can(Ability.READ) else "labeling", access.project.handle)
+
+
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    form = None if request.user.is_authenticated else AccountForm(request.POST or None)
+    try:
+        invite = invites.find_invite(token)
+        if request.method == "POST" and (form is None or form.is_valid()):
+            with transaction.atomic():
+                user = form.save() if form else user_of(request)
+                path = invites.accept_invite(invite, user)
+            login(request, user)
+            return redirect(path)
+    except Refusal as refusal:
+        return error_page(request, refusal.status, "This link does not work", str(refusal))
+    return render(request, "projects/join.html", {"form": form, "invite": invite})

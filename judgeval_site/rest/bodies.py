@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import msgspec
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from judgeval_site.shapes import Shape, shaped
+from judgeval_site.shapes import Shaped, shaped
 
 
 class Body(serializers.Serializer):
@@ -47,5 +48,23 @@ class Objects(AnyJSON):
     """A list too long to check item by item here. The operation that takes it does."""
 
 
-def shaped_query(request: Request, shape: type[Shape]) -> Shape:
+def shaped_query(request: Request, shape: type[Shaped]) -> Shaped:
     return shaped({key: value for key, value in request.query_params.items() if value}, shape, strict=False)
+
+
+class Shape(dict):
+    """The OpenAPI schema of a struct, so that a reply or a body is described where it is defined."""
+
+    def __init__(self, struct: type) -> None:
+        (schema,), parts = msgspec.json.schema_components([struct], ref_template="{name}")
+
+        def inlined(node: Any) -> Any:
+            if isinstance(node, dict):
+                return inlined(parts[node["$ref"]]) if "$ref" in node else {key: inlined(node[key]) for key in node}
+            return [inlined(each) for each in node] if isinstance(node, list) else node
+
+        super().__init__(inlined(schema))
+
+    @classmethod
+    def body(cls, struct: type) -> dict[str, Any]:
+        return {"application/json": dict(cls(struct))}

@@ -1,3 +1,3 @@
-from runs.api import configs, runs, scores
+from runs.api import analysis, configs, runs, scores
 
-urlpatterns = [*configs.urlpatterns, *runs.urlpatterns, *scores.urlpatterns]
+urlpatterns = [*configs.urlpatterns, *runs.urlpatterns, *scores.urlpatterns, *analysis.urlpatterns]

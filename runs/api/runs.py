@@ -1,22 +1,26 @@
-from typing import Any
+from typing import Annotated, Any
+from uuid import UUID
 
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field, inline_serializer
+from msgspec import Meta, Struct
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from datasets.lookup import find_version
+from judgeval_site.errors import Refusal, named_in_body
 from judgeval_site.projects.doors import ProjectEndpoint
-from judgeval_site.rest.bodies import Body, Objects
+from judgeval_site.rest.bodies import Shape
 from judgeval_site.shapes import shaped
 from judgeval_site.template_helpers import absolute
-from runs import gates, lifecycle, summaries
-from runs.api.configs import JUDGES_HELP, choices_from
-from runs.lookup import find_config, find_run, named_in_body, runs_of
-from runs.models import Run
-from runs.starting import Report, run_config
+from runs import lifecycle, reporting, summaries
+from runs.api.configs import JudgePin, choices_from
+from runs.lookup import find_config, find_run, tests_run_in
+from runs.models import Push, Run
+from runs.pushing import pushed_plan
 from runs.states import Outcome, ScoreState, Status
+from runs.testing import Options, external_version, plan_of, rescore, run_config
 from runs.waiting import waiting_reason
 
 
@@ -67,6 +71,15 @@ class RunSerializer(serializers.Serializer):
     dataset_version = serializers.IntegerField(source="dataset_version.number")
     repetitions = serializers.IntegerField()
     reuse = serializers.BooleanField()
+    is_open = serializers.BooleanField()
+    parent = serializers.UUIDField(source="parent_id", allow_null=True, help_text="The run that this one rescores.")
+    baseline = serializers.UUIDField(source="baseline_id", allow_null=True)
+    git_commit = serializers.CharField()
+    git_branch = serializers.CharField()
+    parameters = serializers.JSONField()
+    tags = serializers.JSONField()
+    summary_scores = serializers.JSONField()
+    spending_cap = serializers.FloatField(allow_null=True)
     counts = counts_field("ScoreCounts", ScoreState.values, "totals.counts")
     attempts = counts_field("AttemptCounts", Outcome.values, "totals.attempts")
     pass_rate = serializers.SerializerMethodField()
@@ -98,56 +111,70 @@ class RunDetailSerializer(RunSerializer):
         return JudgeSummarySerializer(summaries.judge_summaries(run), many=True).data
 
 
-class NewRunBody(Body):
-    test_config = serializers.CharField()
-    name = serializers.CharField(default="", allow_blank=True)
-    repetitions = serializers.IntegerField(default=1)
-    reuse = serializers.BooleanField(default=True, help_text="Whether to reuse verdicts on identical requests.")
-    dataset_version = serializers.IntegerField(required=False, help_text="The latest by default.")
-    judges = serializers.ListField(default=list, help_text=f"Other versions of the config's judges. {JUDGES_HELP}")
-    attempts = Objects(
-        required=False,
-        help_text="What your agent did: `example_id`, optional `repetition`, and a `trace_id`, an `output` "
-        "(with an optional `input`) or an `error`. Without this, the dataset's own traces are judged.",
-    )
+class NewRun(Options, kw_only=True, forbid_unknown_fields=True):
+    test_config: str
+    push: UUID | None = None
+    dataset_version: int | None = None
+    judges: list[str | JudgePin] = []  # other versions of the config's judges
+    evaluators: dict[str, dict[str, Any]] = {}  # the scale of each judge that the client runs itself
+    attempts: list[reporting.Report] | None = None
 
 
-class DecisionSerializer(serializers.Serializer):
-    outcome = serializers.ChoiceField(["pass", "fail", "inconclusive", "incomplete"])
-    reason = serializers.CharField()
+class RunChange(Struct, forbid_unknown_fields=True):
+    summary_scores: dict[str, Any]
+
+
+class Resuming(Struct, forbid_unknown_fields=True):
+    spending_cap: Annotated[float, Meta(gt=0)] | None = None
+
+
+class Rescoring(Struct, forbid_unknown_fields=True):
+    judges: list[str | JudgePin]
 
 
 class RunEndpoint(ProjectEndpoint):
-    def detail_of(self, run_id: str, status: int = 200) -> Response:
-        run = find_run(self.project, run_id)
+    def detail_of(self, run_id: Any, status: int = 200) -> Response:
+        run = find_run(self.project, str(run_id))
         return Response(RunDetailSerializer(run, context={"request": self.request}).data, status)
 
 
 class Runs(RunEndpoint):
     @extend_schema(responses=RunSerializer(many=True), parameters=[OpenApiParameter("test_config")])
     def get(self, request: Request, project: str) -> Response:
-        runs = runs_of(self.project)
+        runs = tests_run_in(self.project)
         if config := request.query_params.get("test_config"):
             runs = runs.filter(config=find_config(self.project, config))
         return self.page(runs, RunSerializer)
 
-    @extend_schema(request=NewRunBody, responses={201: RunDetailSerializer})
+    @extend_schema(request=Shape.body(NewRun), responses={201: RunDetailSerializer})
     def post(self, request: Request, project: str) -> Response:
-        body = NewRunBody.read(request)
+        """Judges the `attempts` given here, those reported later to an `open` run, or the dataset's own traces."""
+        body, user = shaped(request.data, NewRun), self.access.user
         with named_in_body():
-            config = find_config(self.project, body.pop("test_config"))
-            dataset_version = find_version(config.dataset, body.pop("dataset_version", None))
-        reports = shaped(body.pop("attempts"), list[Report]) if "attempts" in body else None
-        overrides = choices_from(self.project, body.pop("judges"))
-        run = run_config(
-            config, self.access.user, dataset_version=dataset_version, overrides=overrides, reports=reports, **body
-        )
-        return self.detail_of(str(run.pk), 201)
+            config = find_config(self.project, body.test_config)
+            if body.push and body.judges:
+                raise Refusal("A push names the judges' versions itself. Leave out `judges`.")
+            if body.push:
+                plan = pushed_plan(Push.objects.find(self.project, pk=body.push), config)
+            else:
+                plan = plan_of(config, choices_from(self.project, body.judges))
+            if body.dataset_version:
+                plan.dataset_version = find_version(config.dataset, body.dataset_version)
+        own = [external_version(self.project, user, name, scale) for name, scale in body.evaluators.items()]
+        plan.versions = [each for each in plan.versions if each.judge.name not in body.evaluators] + own
+        return self.detail_of(run_config(config, user, body, plan, body.attempts).pk, 201)
 
 
 class RunDetail(RunEndpoint):
     @extend_schema(responses=RunDetailSerializer)
     def get(self, request: Request, project: str, run_id: str) -> Response:
+        return self.detail_of(run_id)
+
+    @extend_schema(request=Shape.body(RunChange), responses=RunDetailSerializer)
+    def patch(self, request: Request, project: str, run_id: str) -> Response:
+        run = find_run(self.project, run_id)
+        run.summary_scores |= shaped(request.data, RunChange).summary_scores
+        run.save(update_fields=["summary_scores"])
         return self.detail_of(run_id)
 
 
@@ -158,24 +185,40 @@ class Cancel(RunEndpoint):
         return self.detail_of(run_id)
 
 
-class Resume(RunEndpoint):
+class Seal(RunEndpoint):
     @extend_schema(request=None, responses=RunDetailSerializer)
     def post(self, request: Request, project: str, run_id: str) -> Response:
-        """Scores what is left, and retries scores whose provider failed or whose trace was missing."""
-        lifecycle.resume_run(find_run(self.project, run_id).pk)
+        """Closes an open run. What has not been reported is missing."""
+        reporting.seal(find_run(self.project, run_id).pk)
         return self.detail_of(run_id)
 
 
-class GateDecision(RunEndpoint):
-    @extend_schema(responses=DecisionSerializer)
-    def get(self, request: Request, project: str, run_id: str) -> Response:
-        return Response(gates.decide(find_run(self.project, run_id)))
+class Resume(RunEndpoint):
+    @extend_schema(request=Shape.body(Resuming), responses=RunDetailSerializer)
+    def post(self, request: Request, project: str, run_id: str) -> Response:
+        """Scores what is left, and retries scores whose provider failed or whose trace was missing."""
+        lifecycle.resume_run(find_run(self.project, run_id).pk, shaped(request.data or {}, Resuming).spending_cap)
+        return self.detail_of(run_id)
+
+
+class Rescore(RunEndpoint):
+    @extend_schema(request=Shape.body(Rescoring), responses={201: RunDetailSerializer})
+    def post(self, request: Request, project: str, run_id: str) -> Response:
+        """Makes a child run that judges the same traces, without the agent."""
+        run, choices = (
+            find_run(self.project, run_id),
+            choices_from(self.project, shaped(request.data, Rescoring).judges),
+        )
+        return self.detail_of(
+            rescore(run, self.access.user, [each.pinned or each.judge.current for each in choices]).pk, 201
+        )
 
 
 urlpatterns = [
     path("runs/", Runs.as_view()),
     path("runs/<str:run_id>/", RunDetail.as_view()),
     path("runs/<str:run_id>/cancel/", Cancel.as_view()),
+    path("runs/<str:run_id>/seal/", Seal.as_view()),
     path("runs/<str:run_id>/resume/", Resume.as_view()),
-    path("runs/<str:run_id>/gate/", GateDecision.as_view()),
+    path("runs/<str:run_id>/rescore/", Rescore.as_view()),
 ]

@@ -48,9 +48,27 @@ class Migration(migrations.Migration):
                 ("cause", models.CharField(blank=True, db_default="", max_length=40)),
                 ("trace_revision", models.PositiveIntegerField(null=True)),
                 (
+                    "citations",
+                    judgeval_site.fields.JSONTextField(help_text="Ids of spans of the attempt's trace.", null=True),
+                ),
+                (
+                    "posted",
+                    judgeval_site.fields.JSONTextField(
+                        help_text="What a client sent for an external judge.", null=True
+                    ),
+                ),
+                (
                     "reason",
                     models.TextField(blank=True, db_default="", help_text="For the value, or for there being none."),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PushedState",
+            fields=[
+                ("record_id", models.UUIDField(primary_key=True, serialize=False)),
+                ("file_digest", models.CharField(max_length=32)),
+                ("server_digest", models.CharField(max_length=32)),
             ],
         ),
         migrations.CreateModel(
@@ -61,7 +79,9 @@ class Migration(migrations.Migration):
                 (
                     "purpose",
                     models.CharField(
-                        choices=[("test", "Test"), ("alignment", "Alignment")], default="test", max_length=20
+                        choices=[("test", "Test"), ("alignment", "Alignment"), ("trial", "Trial")],
+                        default="test",
+                        max_length=20,
                     ),
                 ),
                 ("gate", judgeval_site.fields.JSONTextField(default=dict)),
@@ -69,6 +89,21 @@ class Migration(migrations.Migration):
                 ("reuse", models.BooleanField(default=True)),
                 ("spending_cap", models.FloatField(help_text="In US dollars, for the judges' model calls.", null=True)),
                 ("has_agent", models.BooleanField(default=False)),
+                (
+                    "is_open",
+                    models.BooleanField(default=False, help_text="Attempts or external scores may still be reported."),
+                ),
+                ("pass_condition", judgeval_site.fields.JSONTextField(default=dict)),
+                ("git_commit", models.TextField(blank=True)),
+                ("git_branch", models.TextField(blank=True)),
+                ("parameters", judgeval_site.fields.JSONTextField(default=dict)),
+                ("tags", judgeval_site.fields.JSONTextField(default=list)),
+                (
+                    "summary_scores",
+                    judgeval_site.fields.JSONTextField(
+                        default=dict, help_text="What a client worked out over the whole run."
+                    ),
+                ),
                 (
                     "status",
                     models.CharField(
@@ -97,6 +132,12 @@ class Migration(migrations.Migration):
                 ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
+                    "baseline",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="runs.run"
+                    ),
+                ),
+                (
                     "created_by",
                     models.ForeignKey(
                         null=True,
@@ -109,6 +150,12 @@ class Migration(migrations.Migration):
                     "dataset_version",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="+", to="datasets.datasetversion"
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="rescorings", to="runs.run"
                     ),
                 ),
                 (
@@ -152,6 +199,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("agent_error", models.TextField(blank=True, db_default="")),
+                ("reported_at", models.FloatField(null=True)),
                 (
                     "revision",
                     models.ForeignKey(
@@ -216,10 +264,41 @@ class Migration(migrations.Migration):
                 db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="judges.judgeversion"
             ),
         ),
+        migrations.CreateModel(
+            name="Push",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("plans", judgeval_site.fields.JSONTextField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.AddField(
             model_name="score",
             name="run",
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="scores", to="runs.run"),
+        ),
+        migrations.CreateModel(
+            name="Memo",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField()),
+                ("stamp", models.TextField()),
+                ("data", models.BinaryField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="RunJudge",
@@ -251,6 +330,19 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("archived_at", models.DateTimeField(null=True)),
                 ("gate", judgeval_site.fields.JSONTextField(default=dict)),
+                ("pass_condition", judgeval_site.fields.JSONTextField(default=dict)),
+                (
+                    "baseline_branch",
+                    models.TextField(
+                        blank=True, help_text="Its latest passing run is the baseline, if none is pinned."
+                    ),
+                ),
+                (
+                    "baseline",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="runs.run"
+                    ),
+                ),
                 (
                     "created_by",
                     models.ForeignKey(
@@ -329,9 +421,17 @@ class Migration(migrations.Migration):
                 condition=models.Q(("reuse_key__isnull", False)), fields=["reuse_key"], name="reusable_calls"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="memo",
+            constraint=models.UniqueConstraint(fields=("run", "name"), name="memo_is_unique"),
+        ),
         migrations.AddIndex(
             model_name="attempt",
             index=models.Index(fields=["run", "outcome", "id"], name="attempts_by_outcome"),
+        ),
+        migrations.AddIndex(
+            model_name="attempt",
+            index=models.Index(condition=models.Q(("trace_id__gt", "")), fields=["trace_id"], name="attempts_by_trace"),
         ),
         migrations.AddConstraint(
             model_name="attempt",

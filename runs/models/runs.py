@@ -30,6 +30,15 @@ class Run(Scoped):
     reuse = models.BooleanField(default=True)
     spending_cap = models.FloatField(null=True, help_text="In US dollars, for the judges' model calls.")
     has_agent = models.BooleanField(default=False)
+    is_open = models.BooleanField(default=False, help_text="Attempts or external scores may still be reported.")
+    pass_condition = JSONTextField(default=dict)
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="rescorings")
+    baseline = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    git_commit = models.TextField(blank=True)
+    git_branch = models.TextField(blank=True)
+    parameters = JSONTextField(default=dict)
+    tags = JSONTextField(default=list)
+    summary_scores = JSONTextField(default=dict, help_text="What a client worked out over the whole run.")
     status = models.CharField(max_length=20, choices=Status, default=Status.PENDING, db_index=True)
     error = models.TextField(blank=True)
     stored_totals = JSONTextField()
@@ -53,6 +62,10 @@ class Run(Scoped):
     @property
     def is_active(self) -> bool:
         return self.status in ACTIVE
+
+    @property
+    def is_over_its_cap(self) -> bool:
+        return self.spending_cap is not None and self.totals.spending.known_cost >= self.spending_cap
 
     @property
     def seconds(self) -> float:
@@ -90,10 +103,29 @@ class Attempt(Scoped):
     trace_id = models.CharField(max_length=32, blank=True)
     outcome = models.CharField(max_length=20, choices=Outcome, db_default=Outcome.PENDING.value)
     agent_error = models.TextField(blank=True, db_default="")
+    reported_at = models.FloatField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["revision", "run", "repetition"], name="attempt_is_unique")]
-        indexes = [models.Index(fields=["run", "outcome", "id"], name="attempts_by_outcome")]
+        indexes = [
+            models.Index(fields=["run", "outcome", "id"], name="attempts_by_outcome"),
+            models.Index(fields=["trace_id"], condition=models.Q(trace_id__gt=""), name="attempts_by_trace"),
+        ]
 
     def __str__(self) -> str:
         return f"Attempt {self.pk}"
+
+
+class Memo(models.Model):
+    """Something worked out from a run. It can always be worked out again; see `runs.memos`."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    name = models.TextField()
+    stamp = models.TextField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "name"], name="memo_is_unique")]
+
+    def __str__(self) -> str:
+        return self.name

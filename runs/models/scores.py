@@ -19,7 +19,7 @@ class Score(Scoped):
     version = models.ForeignKey(JudgeVersion, models.PROTECT, related_name="+", db_index=False)
     provider = models.ForeignKey(Provider, models.PROTECT, null=True, related_name="+", db_index=False)
     state = models.CharField(max_length=20, choices=ScoreState, db_default=ScoreState.PENDING.value)
-    # When a worker may take it, in Unix seconds: the end of a lease or of a wait. Null once it is not pending.
+    # When a worker may take it, in Unix seconds: the end of a lease or of a wait. Null if none may.
     due_at = models.FloatField(null=True, db_default=0)
     lease = models.CharField(max_length=32, blank=True, db_default="")
     value = JSONTextField(null=True)
@@ -28,6 +28,8 @@ class Score(Scoped):
     cause = models.CharField(max_length=40, blank=True, db_default="")
     trace_revision = models.PositiveIntegerField(null=True)
     reused_from = models.ForeignKey("Exchange", models.PROTECT, null=True, related_name="+", db_index=False)
+    citations = JSONTextField(null=True, help_text="Ids of spans of the attempt's trace.")
+    posted = JSONTextField(null=True, help_text="What a client sent for an external judge.")
     reason = models.TextField(blank=True, db_default="", help_text="For the value, or for there being none.")
 
     class Meta:

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from judges.kinds.prompt import Interview
 from judges.models import JudgeVersion
-from judges.providers.calls import Question, Reply
 from judges.verdicts import Cause, NoVerdict, Subject, Verdict
 from runs.models import Run
 from runs.states import ScoreState
@@ -23,11 +23,12 @@ class Job(Struct, kw_only=True, eq=False):
     subject: Subject
     trace_revision: int | None = None
 
-    question: Question | None = None
+    posted: dict[str, Any] | None = None
+    interview: Interview | None = None
     reuse_key: str | None = None
     reused_from: int | None = None
     tries: int = 0
-    reply: Reply | None = None
+
     seconds: float = 0
 
     state: str = ScoreState.PENDING
@@ -35,13 +36,14 @@ class Job(Struct, kw_only=True, eq=False):
     passed: bool | None = None
     cause: str = ""
     reason: str = ""
+    citations: list[str] = []
 
     @property
     def is_done(self) -> bool:
         return self.state != ScoreState.PENDING
 
     def decide(self, verdict: Verdict) -> None:
-        self.value, self.reason = verdict.value, verdict.reason
+        self.value, self.reason, self.citations = verdict.value, verdict.reason, verdict.citations
         self.state = ScoreState.NOT_APPLICABLE if verdict.value is None else ScoreState.SCORED
         self.passed = None if verdict.value is None else self.version.spec.passes(verdict.value)
 

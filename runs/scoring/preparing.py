@@ -1,40 +1,45 @@
 """Loads what leased scores need, in bulk, and settles those that need no judge."""
 
 import hashlib
+import time
 from collections.abc import Sequence
 
 from django.conf import settings
 from django.db.models import Max
-from django.utils import timezone
 
-from datasets.traces.loading import transcripts_of
-from datasets.traces.models import Trace
-from judges.kinds import prompt
-from judges.verdicts import Cause, NoVerdict, Subject
+from datasets.traces.loading import spans_at
+from datasets.traces.models import Trace, is_settled
+from datasets.traces.transcripts import Transcript
+from judges.kinds.prompt import Interview
+from judges.verdicts import Cause, NoVerdict, Subject, focused
 from judgeval_site import jsontext
 from runs.models import Attempt, Exchange, Run, Score
 from runs.scoring.jobs import Job
 from runs.states import AGENT_FAILED, Purpose, ScoreState
 
+SETTLING = ("finished", "has_root", "has_orphans", "received_at")
+
 
 def prepare(run: Run, score_ids: Sequence[int]) -> tuple[list[Job], list[int]]:
     """The jobs, some of them already done, and the ids of the scores that must wait for their trace."""
     versions = {version.pk: version for version in run.judge_versions}
-    scores = list(Score.objects.filter(pk__in=score_ids).values_list("attempt", "pk", "version"))
-    columns = ("pk", "repetition", "trace_id", "agent_error", "revision__fields")
-    attempts = Attempt.objects.filter(pk__in={score[0] for score in scores}).values_list(*columns)
-    attempt_rows = {pk: row for pk, *row in attempts}
-    trace_ids = {row[1] for row in attempt_rows.values() if row[1]}
-    traces = {trace.trace_id: trace for trace in Trace.objects.within(run.project_id).filter(trace_id__in=trace_ids)}
-    settled = [trace for trace in traces.values() if trace.is_settled]
+    scores = list(Score.objects.filter(pk__in=score_ids).values_list("attempt", "pk", "version", "posted"))
+    columns = ("pk", "repetition", "trace_id", "agent_error", "reported_at", "revision__fields")
+    attempts = {
+        pk: row for pk, *row in Attempt.objects.filter(pk__in={score[0] for score in scores}).values_list(*columns)
+    }
+    stored = Trace.objects.within(run.project_id).filter(trace_id__in={row[1] for row in attempts.values() if row[1]})
+    traces = {
+        row.trace_id: row
+        for row in stored.values_list(*SETTLING, "pk", "trace_id", "revision", "failed", "error", named=True)
+    }
+    settled = {row.pk: row.revision for row in traces.values() if is_settled(*row[: len(SETTLING)])}
     is_read = any(versions[score[2]].spec.reads_trace for score in scores)
-    transcripts = transcripts_of(settled if is_read else [])
-    settled_keys = {trace.pk for trace in settled}
-    is_overdue = (timezone.now() - run.queued_at).total_seconds() > settings.TRACE_WAIT_SECONDS
-
+    transcripts = {key: Transcript(spans) for key, spans in spans_at(settled if is_read else {}).items()}
+    long_ago, queued_at = time.time() - settings.TRACE_WAIT_SECONDS, run.queued_at.timestamp()
     jobs, waiting = [], []
-    for attempt_id, score_id, version_id in sorted(scores):
-        repetition, trace_id, agent_error, fields = attempt_rows[attempt_id]
+    for attempt_id, score_id, version_id, posted in sorted(scores, key=lambda score: score[:2]):
+        repetition, trace_id, agent_error, reported_at, fields = attempts[attempt_id]
         job = Job(
             score_id=score_id,
             attempt_id=attempt_id,
@@ -42,9 +47,10 @@ def prepare(run: Run, score_ids: Sequence[int]) -> tuple[list[Job], list[int]]:
             run=run,
             version=versions[version_id],
             subject=Subject(fields),
+            posted=posted,
         )
         trace = traces.get(trace_id)
-        if trace and trace.pk in settled_keys:
+        if trace and trace.pk in settled:
             job.trace_revision, job.subject.trace = trace.revision, transcripts.get(trace.pk)
             # In an alignment run the judge is on trial, not the agent, so it judges failed traces too.
             if trace.failed and run.purpose == Purpose.TEST:
@@ -56,27 +62,30 @@ def prepare(run: Run, score_ids: Sequence[int]) -> tuple[list[Job], list[int]]:
             job.fail(NoVerdict(Cause.TRACE_MISSING, "The agent reported nothing for this example."))
         elif trace_id and job.trace_revision is None:
             # A trace that is still arriving is waited for even past the deadline.
-            if not is_overdue or (trace and trace.finished):
+            if max(queued_at, reported_at or 0) > long_ago or (trace and trace.finished):
                 waiting.append(score_id)
                 continue
-            what = "never finished" if trace else "never arrived"
-            job.fail(NoVerdict(Cause.TRACE_MISSING, f"The trace {trace_id} {what}."))
+            job.fail(
+                NoVerdict(Cause.TRACE_MISSING, f"The trace {trace_id} never {'finished' if trace else 'arrived'}.")
+            )
         elif job.version.provider:
-            _write_question(job, job.version.provider.base_url)
+            _write_questions(job)
         jobs.append(job)
     if run.reuse:
         _reuse_verdicts([job for job in jobs if job.reuse_key])
     return jobs, waiting
 
 
-def _write_question(job: Job, provider_url: str) -> None:
+def _write_questions(job: Job) -> None:
+    provider, spec = job.version.provider, job.version.spec
+    assert provider
     try:
-        job.question = prompt.question_for(job.version.spec, job.subject)
+        job.interview = interview = Interview(spec, focused(job.subject, spec.focus), provider.budget)
     except Exception as error:
         job.fail(error)
         return
-    # The question holds the model, its settings, the reply's schema, and the prompt with the trace's content.
-    identity = (job.run.project_id, job.version.provider_id, provider_url, job.question, job.repetition)
+    # A question holds the model, its settings, the reply's schema, and the prompt. The mark stands for the trace.
+    identity = (job.run.project_id, provider.pk, provider.base_url, interview.questions, interview.mark, job.repetition)
     job.reuse_key = hashlib.sha256(jsontext.canonical(identity)).hexdigest()
 
 
@@ -86,6 +95,6 @@ def _reuse_verdicts(jobs: list[Job]) -> None:
     earlier = Exchange.objects.filter(pk__in=latest).values_list("reuse_key", "pk", "reply")
     replies = {key: (pk, str(reply)) for key, pk, reply in earlier}
     for job in jobs:
-        if job.reuse_key in replies:
+        if job.reuse_key in replies and job.interview:
             job.reused_from, reply = replies[job.reuse_key]
-            job.decide(prompt.read_verdict(job.version.spec, reply))
+            job.decide(job.interview.verdict_in(reply))

@@ -8,7 +8,6 @@ from collections import OrderedDict, deque
 from collections.abc import Callable
 from uuid import UUID
 
-from judges.kinds import prompt
 from judges.models import Provider
 from judges.providers.calls import Halt, Throttled, Transient, Unreachable
 from runs.scoring.jobs import Job
@@ -55,7 +54,7 @@ class Turns:
 class Window:
     def __init__(self, provider: Provider, finished: list[Job], interrupt: Callable[[], None]) -> None:
         self.provider = provider
-        self.client = provider.connect()
+        self.client, self.address = provider.connect(), (provider.base_url, provider.key)
         self.queue = Turns()
         self.calls: dict[asyncio.Task, Job] = {}
         self.slots = 0
@@ -88,15 +87,10 @@ class Window:
             self._interrupt()
 
     async def _call(self, job: Job) -> None:
-        assert job.question
-        started = time.monotonic()
+        assert job.interview
+        started, replies_before = time.monotonic(), len(job.interview.usages)
         try:
-            job.reply = await self.client.ask(job.question)
-            self.replies += 1
-            self._replied_at = time.monotonic()
-            if job.reply.failure:
-                raise job.reply.failure
-            job.decide(prompt.read_verdict(job.version.spec, job.reply.text))
+            job.decide(await job.interview.conduct(self.client))
         except Throttled as throttle:
             self._back_off(throttle)
         except Halt as halt:
@@ -105,6 +99,8 @@ class Window:
             await self._retry_or_give_up(job, trouble)
         except Exception as error:
             job.fail(error)
+        if replies := len(job.interview.usages) - replies_before:
+            self.replies, self._replied_at = self.replies + replies, time.monotonic()
         if job.is_done:
             job.tries += 1
             job.seconds = time.monotonic() - started

@@ -7,6 +7,7 @@ One thread does both, so nothing is locked in Python, and no call is ever made i
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 from uuid import UUID
@@ -16,7 +17,9 @@ from django.conf import settings
 from msgspec import Struct
 
 from judges.kinds import rule
+from judges.kinds.code import Sandbox, verdict_from
 from judges.models import Provider
+from judges.verdicts import Cause, NoVerdict, Verdict, focused
 from judgeval_site.supervisor import DRAIN_SECONDS, draining
 from runs.lifecycle import changing, halt_run
 from runs.models import Run, Worker
@@ -56,6 +59,7 @@ class ScoringWorker:
         self.loop = uvloop.new_event_loop()
         self.lanes: dict[UUID, list[Lane]] = {}
         self.local = Turns()
+        self.sandbox = Sandbox()
         self.windows: dict[int, Window] = {}
         self.finished: list[Job] = []
         self.held: set[int] = set()
@@ -69,18 +73,19 @@ class ScoringWorker:
     def __exit__(self, *error: object) -> None:
         self.loop.run_until_complete(self._hang_up())
         self.loop.close()
+        self.sandbox.close()
         self._record()
         leases.release(self.seat.token, self.held)
         self.seat.delete()
 
-    def work(self) -> None:
-        while not draining.value and self._follow_runs():
+    def work(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        while not draining.value and is_wanted() and self._follow_runs():
             self._lease()
             self._ask_for_help()
             self._tick()
         # Calls in flight are paid for, so they get a while to finish.
         deadline = time.monotonic() + DRAIN_SECONDS / 2
-        while draining.value and self._calls() and time.monotonic() < deadline:
+        while self._calls() and time.monotonic() < deadline:
             self._leave_runs(set())
             self._tick()
 
@@ -162,6 +167,10 @@ class ScoringWorker:
         self.held.difference_update(ids)
 
     def _window(self, provider: Provider) -> Window:
+        # A provider that has been edited gets a new client, once the old one has nothing left to do.
+        old = self.windows.get(provider.pk)
+        if old and not (old.calls or old.queue or old.halts) and old.address != (provider.base_url, provider.key):
+            self.loop.run_until_complete(self.windows.pop(provider.pk).client.close())
         if provider.pk not in self.windows:
             self.windows[provider.pk] = Window(provider, self.finished, self._interrupted.set)
         return self.windows[provider.pk]
@@ -174,10 +183,20 @@ class ScoringWorker:
         while self.local and time.monotonic() < deadline:
             job = self.local.take()
             try:
-                job.decide(rule.judge(job.version.spec, job.subject))
+                job.decide(self._verdict_for(job))
             except Exception as error:
                 job.fail(error)
             self.finished.append(job)
+
+    def _verdict_for(self, job: Job) -> Verdict:
+        spec = job.version.spec
+        if spec.kind != "external":
+            return (rule.judge if spec.rule else self.sandbox.judge)(spec, focused(job.subject, spec.focus))
+        if job.posted is None:
+            raise NoVerdict(Cause.NOT_REPORTED, "The run was sealed before this score was posted.")
+        if error := job.posted.get("error"):
+            raise NoVerdict(Cause.JUDGE_CRASHED, error)
+        return verdict_from(spec, job.posted)
 
     async def _let_calls_run(self, seconds: float) -> None:
         self._interrupted.clear()

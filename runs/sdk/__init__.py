@@ -1,3 +1,3 @@
-from runs.sdk import configs, runs
+from runs.sdk import configs, evaluations, runs
 
-urlpatterns = [*configs.urlpatterns, *runs.urlpatterns]
+urlpatterns = [*configs.urlpatterns, *runs.urlpatterns, *evaluations.urlpatterns]

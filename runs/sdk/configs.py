@@ -6,12 +6,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from datasets.lookup import find_dataset
-from judgeval_site.errors import Refusal
+from judgeval_site.errors import Refusal, named_in_body
 from judgeval_site.projects.doors import SdkEndpoint
 from judgeval_site.projects.models import Project
 from judgeval_site.shapes import shaped
 from runs.configs import Choice, choices_of, create_config
-from runs.lookup import configs_of, find_choice, find_config, named_in_body
+from runs.lookup import configs_of, find_choice, find_config
 from runs.models import TestConfig
 
 
@@ -74,7 +74,7 @@ class ConfigDetail(SdkEndpoint):
         return Response({"test_config": config_entry(find_config(self.project, config))})
 
     def delete(self, request: Request, project: str, config: str) -> Response:
-        find_config(self.project, config).remove()
+        find_config(self.project, config).remove(self.access.user)
         return Response({"deleted": True})
 
 

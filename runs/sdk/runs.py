@@ -10,16 +10,18 @@ from rest_framework.response import Response
 
 from datasets.lookup import find_version
 from judges.models import JudgeVersion
+from judgeval_site.errors import named_in_body
 from judgeval_site.projects.doors import SdkEndpoint
 from judgeval_site.rest.bodies import shaped_query
 from judgeval_site.shapes import shaped
 from judgeval_site.template_helpers import absolute
 from runs import lifecycle, results
-from runs.lookup import find_config, find_run, named_in_body
+from runs.lookup import find_config, find_run
 from runs.models import Attempt, Run, Score
+from runs.reporting import Report
 from runs.sdk.configs import Pin
-from runs.starting import Report, run_config
 from runs.states import ACTIVE, AGENT_FAILED, ScoreState
+from runs.testing import Options, plan_of, run_config
 from runs.waiting import waiting_reason
 
 # The SDKs ask for a run's status at once and then every 2 s, so the first answer is held in case it ends soon.
@@ -127,6 +129,18 @@ def item_entry(attempt: Attempt, scores: list[Score]) -> dict[str, Any]:
     }
 
 
+def after_a_moment(run: Run) -> Run:
+    if not (run.is_active and holding.acquire(blocking=False)):
+        return run
+    try:
+        deadline = time.monotonic() + HOLD_SECONDS
+        while time.monotonic() < deadline and Run.objects.filter(pk=run.pk, status__in=ACTIVE).exists():
+            time.sleep(HOLD_STEP_SECONDS)
+    finally:
+        holding.release()
+    return find_run(run.project, str(run.pk))
+
+
 class Runs(SdkEndpoint):
     def post(self, request: Request, project: str) -> Response:
         body = shaped(request.data, NewRun)
@@ -134,14 +148,9 @@ class Runs(SdkEndpoint):
             config = find_config(self.project, body.test_config_id)
             dataset_version = find_version(config.dataset, body.dataset_version_id or body.dataset_version_number)
             overrides = [pin.choice(self.project) for pin in body.judge_versions or []]
-        run = run_config(
-            config,
-            self.access.user,
-            name=body.name or "",
-            dataset_version=dataset_version,
-            overrides=overrides,
-            reports=body.reports(),
-        )
+        plan = plan_of(config, overrides)
+        plan.dataset_version = dataset_version
+        run = run_config(config, self.access.user, Options(name=body.name or ""), plan, body.reports())
         judges = {version.pk: judge_keys(version) for version in run.judge_versions}
         scores = run.scores.values_list("pk", "attempt__revision__example_id", "version")
         references = [{"run_id": str(pk), "example_id": example, **judges[judge]} for pk, example, judge in scores]
@@ -150,16 +159,7 @@ class Runs(SdkEndpoint):
 
 class RunDetail(SdkEndpoint):
     def get(self, request: Request, project: str, run_id: str) -> Response:
-        run = find_run(self.project, run_id)
-        if run.is_active and holding.acquire(blocking=False):
-            try:
-                deadline = time.monotonic() + HOLD_SECONDS
-                while time.monotonic() < deadline and Run.objects.filter(pk=run.pk, status__in=ACTIVE).exists():
-                    time.sleep(HOLD_STEP_SECONDS)
-            finally:
-                holding.release()
-            run = find_run(self.project, run_id)
-        return Response(run_entry(request, run))
+        return Response(run_entry(request, after_a_moment(find_run(self.project, run_id))))
 
 
 class Items(SdkEndpoint):

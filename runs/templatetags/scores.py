@@ -1,7 +1,11 @@
 from django import template
 from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
-from judgeval_site.template_helpers import icon, preview
+from datasets.traces.transcripts import Transcript
+from judges.models import JudgeVersion
+from judgeval_site.template_helpers import figure, icon, percent, preview
+from runs.alignment.aligning import validation_of
 from runs.models import Score
 from runs.states import ScoreState
 
@@ -26,3 +30,28 @@ def score_badge(score: Score, run_path: str = "") -> str:
         return format_html('<span class="badge {}">{}</span>', tone, content)
     link = '<a id="score-{0}" class="badge {1}" href="{2}scores/{0}/" hx-get="{2}scores/{0}/">{3}</a>'
     return format_html(link, score.pk, tone, run_path, content)
+
+
+@register.simple_tag
+def trust_badge(version: JudgeVersion) -> str:
+    """How far this version agrees with held-out labels."""
+    figures = validation_of(version)
+    if figures is None:
+        return SafeString(
+            '<span class="badge" title="It has not been measured against held-out labels.">not validated</span>'
+        )
+    about = (
+        f"Held-out agreement: {percent(figures.accuracy_low)} to "
+        f"{percent(figures.accuracy_high)}, kappa {figure(figures.kappa)}"
+    )
+    return format_html(
+        '<span class="badge info" title="{}">{} agreement, n = {}</span>',
+        about,
+        percent(figures.accuracy),
+        f"{figures.n:,}",
+    )
+
+
+@register.filter
+def span_name(transcript: Transcript, span_id: str) -> str:
+    return (span_id in transcript.spans and transcript.name_of(span_id)) or span_id

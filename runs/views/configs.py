@@ -2,11 +2,16 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from judgeval_site.charts import Mark, chart
 from judgeval_site.paging import page_of
 from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.doors import project_view, render_page
+from judgeval_site.shapes import shaped
+from runs.criteria import Gate
 from runs.forms import ConfigForm
+from runs.gates import current_baseline
 from runs.lookup import configs_of, find_config, runs_of
+from runs.states import Status
 from runs.views.runs import run_rows
 
 
@@ -19,7 +24,15 @@ def config_list(request: HttpRequest, access: Access) -> HttpResponse:
 @project_view(Ability.READ)
 def config_detail(request: HttpRequest, access: Access, config: str) -> HttpResponse:
     found = find_config(access.project, config)
-    context = {"config": found, **run_rows(request, runs_of(access.project).filter(config=found))}
+    context = run_rows(request, runs_of(access.project).filter(config=found))
+    finished = [(run, rate) for run, rate in reversed(context["rows"]) if rate and run.status == Status.COMPLETED]
+    marks = [Mark(run.git_commit[:7] or run.name, *rate.estimate, run.get_absolute_url()) for run, rate in finished]
+    context |= {
+        "config": found,
+        "gate": shaped(found.gate, Gate).in_words,
+        "baseline": current_baseline(found),
+        "chart": len(marks) > 1 and chart({"Pass rate": marks}, "Pass rate by run"),
+    }
     return render_page(request, access, "runs/config_detail.html", context)
 
 

@@ -6,13 +6,22 @@ from django.http import HttpRequest, HttpResponse
 
 from datasets.schemas import type_of
 from datasets.traces.models import Trace
+from judges.labeling.models import Label
+from judges.labeling.truth import labelled
 from judges.lookup import judges_lacking_a_model
-from judgeval_site.paging import page_of
+from judges.scales import value_label
+from judgeval_site.facets import having, parse_facet
+from judgeval_site.fields import storable
+from judgeval_site.paging import list_page_of, open_page_of, page_of
 from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.doors import is_htmx, project_view, render_page
 from runs import gates, lifecycle, results, summaries
-from runs.lookup import configs_of, find_run, runs_of
-from runs.models import Run
+from runs.alignment import correction
+from runs.alignment.aligning import note_consultation
+from runs.alignment.cards import card_of
+from runs.alignment.pairing import HELD_OUT
+from runs.lookup import configs_of, find_run, tests_run_in
+from runs.models import Run, Score
 from runs.states import Status
 from runs.waiting import waiting_reason
 
@@ -28,7 +37,7 @@ def run_rows(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
 
 @project_view(Ability.READ)
 def run_list(request: HttpRequest, access: Access) -> HttpResponse:
-    context = run_rows(request, runs_of(access.project)) | {"has_configs": configs_of(access.project).exists()}
+    context = run_rows(request, tests_run_in(access.project)) | {"has_configs": configs_of(access.project).exists()}
     return render_page(request, access, "runs/list.html", context)
 
 
@@ -39,9 +48,9 @@ def run_detail(request: HttpRequest, access: Access, run_id: str) -> HttpRespons
     cursor = f"{run.sequence}:{crc32((waiting or '').encode())}"
     if is_htmx(request) and request.headers.get("X-Cursor") == cursor:
         return HttpResponse(status=204)
-    outcome = request.GET.get("outcome", "")
-    attempts = results.attempts_of(run, outcome)
-    page = page_of(request, attempts, run.totals.attempts[outcome or "total"])
+    labels = Label.objects.filter(dataset=run.dataset_version.dataset_id)
+    with_labels = [version for version in run.judge_versions if labels.filter(judge=version.judge_id).exists()]
+    page = _page(request, access, run, with_labels)
     context = {
         "run": run,
         "run_path": run.get_absolute_url(),
@@ -51,17 +60,45 @@ def run_detail(request: HttpRequest, access: Access, run_id: str) -> HttpRespons
         "counts": run.totals.counts,
         "attempts": run.totals.attempts,
         "pass_rate": summaries.pass_rate(run),
-        "judges": summaries.judge_summaries(run),
+        "judges": [(each, _corrected(run, each.version, with_labels)) for each in summaries.judge_summaries(run)],
         "decision": gates.decide(run) if run.gate and not run.is_active else None,
         "can_resume": _can_resume(run),
-        "outcome": outcome,
+        "has_labels": bool(with_labels),
+        "outcome": request.GET.get("outcome", ""),
         "page": page,
-        **_table(run, page),
+        **_table(run, page, with_labels),
     }
     if is_htmx(request):
         return render_page(request, access, "runs/_live.html", context)
     context["lacking_a_model"] = judges_lacking_a_model(access.project)
     return render_page(request, access, "runs/detail.html", context)
+
+
+def _corrected(run: Run, version: Any, with_labels: list) -> correction.CorrectedRate | None:
+    return (
+        correction.corrected_rate(run, version)
+        if version in with_labels and correction.spot_checks(run, version)
+        else None
+    )
+
+
+def _page(request: HttpRequest, access: Access, run: Run, with_labels: list) -> Any:
+    query = request.GET
+    if (outcome := query.get("outcome", "")) == "disagreements":
+        found = [each for version in with_labels for each in card_of(run, version).disagreements]
+        for version in with_labels if any(each[1] == HELD_OUT for each in found) else []:
+            note_consultation(run, version, access.user, opened_rows=True)
+        page = list_page_of(request, sorted(each[0] for each in found))
+        page.object_list = list(
+            results.attempts_of(run).filter(pk__in=Score.objects.filter(pk__in=list(page)).values("attempt"))
+        )
+        return page
+    attempts = results.attempts_of(run, outcome)
+    if where := query.get("where"):
+        return open_page_of(request, attempts.filter(having(parse_facet(where), "revision__facets")))
+    if example := query.get("example"):
+        return page_of(request, attempts.filter(revision__example_id=storable(example)))
+    return page_of(request, attempts, run.totals.attempts[outcome or "total"])
 
 
 def _can_resume(run: Run) -> bool:
@@ -70,20 +107,43 @@ def _can_resume(run: Run) -> bool:
     return not run.is_active
 
 
-def _table(run: Run, attempts: Any) -> dict[str, Any]:
-    properties = run.dataset_version.schema["properties"]
-    columns = [name for name, column in properties.items() if type_of(column) != "trace"][:FIELDS_IN_A_ROW]
+def shown_fields(run: Run) -> list[str]:
+    """The fields that say most about an example: those of text first."""
+    kinds = {name: type_of(column) for name, column in run.dataset_version.schema["properties"].items()}
+    return sorted(
+        (name for name in kinds if kinds[name] != "trace"),
+        key=lambda name: name.endswith("id") or "string" not in kinds[name],
+    )
+
+
+def _table(run: Run, attempts: Any, with_labels: list) -> dict[str, Any]:
     traces = Trace.objects.within(run.project).filter(trace_id__in=[attempt.trace_id for attempt in attempts])
-    outputs = dict(traces.values_list("trace_id", "output_preview"))
+    previews = {row[0]: row[1:] for row in traces.values_list("trace_id", "input_preview", "output_preview")}
     has_traces = run.has_agent or any(attempt.trace_id for attempt in attempts)
-    columns = columns[:1] if has_traces else columns
+    columns = shown_fields(run)[: 1 if has_traces else FIELDS_IN_A_ROW]
+    from_trace = (["Output"] if columns else ["Input", "Output"]) * has_traces
+    revisions = {attempt.revision.example_id: attempt.revision_id for attempt in attempts}
+    truths = {version: labelled(version, run.dataset_version.dataset_id, revisions).truths for version in with_labels}
+
+    def expected(attempt: Any, score: Score) -> str:
+        truth = truths.get(score.version, {}).get((attempt.revision.example_id, attempt.trace_id))
+        return (
+            ""
+            if not truth
+            else "tied"
+            if truth.value is None
+            else value_label(round(v, 2) if type(v := truth.value) is float else v)
+        )
+
     rows = [
         {
             "attempt": attempt,
-            "cells": [attempt.revision.fields.get(name, "") for name in columns]
-            + [outputs.get(attempt.trace_id, "")] * has_traces,
-            "scores": scores,
+            "cells": [
+                *(attempt.revision.fields.get(name) for name in columns),
+                *previews.get(attempt.trace_id, ("", ""))[2 - len(from_trace) :],
+            ],
+            "scores": [(score, expected(attempt, score)) for score in scores],
         }
         for attempt, scores in results.with_scores(run, attempts)
     ]
-    return {"columns": columns + ["Output"] * has_traces, "rows": rows}
+    return {"columns": columns + from_trace, "rows": rows}

@@ -35,7 +35,7 @@ def test_a_finished_run_stays_readable_after_its_dataset_and_judge_are_deleted(a
     ("options", "words"),
     [
         ({"repetitions": 0}, "repetitions"),
-        ({"repeat": 2}, "Unknown key"),
+        ({"repeat": 2}, "unknown field `repeat`"),
         ({"attempts": [{"example_id": "9", "output": "x"}]}, "'9' is not in"),
         ({"attempts": [{"example_id": "1", "trace_id": "xyz"}]}, "hexadecimal"),
     ],

@@ -17,6 +17,7 @@ class Answer:
     headers: dict = field(default_factory=dict)
     error: dict = field(default_factory=dict)
     delay: float = 0
+    tool: tuple = ()  # a name and arguments
 
 
 def verdict(value, reason="Because.", **options):
@@ -33,10 +34,15 @@ class Call:
 
     @property
     def prompt(self):
-        return self.body["messages"][-1]["content"]
+        """The last message."""
+        content = self.body["messages"][-1]["content"]
+        return content if isinstance(content, str) else "".join(each.get("text") or each["content"] for each in content)
 
 
 def anthropic_message(call, answer):
+    if answer.tool:
+        use = {"type": "tool_use", "id": f"use_{call.number}", "name": answer.tool[0], "input": answer.tool[1]}
+        return anthropic_message(call, Answer()) | {"content": [use], "stop_reason": "tool_use"}
     return {
         "id": "msg_fake",
         "type": "message",
@@ -49,6 +55,15 @@ def anthropic_message(call, answer):
 
 
 def openai_completion(call, answer):
+    if answer.tool:
+        function = {"name": answer.tool[0], "arguments": json.dumps(answer.tool[1])}
+        message = {
+            "role": "assistant",
+            "tool_calls": [{"id": f"use_{call.number}", "type": "function", "function": function}],
+        }
+        return openai_completion(call, Answer()) | {
+            "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]
+        }
     stop = {"done": "stop", "cut off": "length", "refused": "content_filter"}[answer.stop]
     return {
         "id": "chatcmpl-fake",

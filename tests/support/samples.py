@@ -1,5 +1,6 @@
 """Small inputs that many tests share."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -43,3 +44,12 @@ def span(trace=1, number=1, parent=None, name="agent", start=0, end=1, error=Non
         "status": {"code": 2, "message": error} if error else {},
         "attributes": [{"key": key, "value": otlp_value(value)} for key, value in pairs.items()],
     }
+
+
+def recorded(column, **scale):
+    """A judge that reads its verdict from a column."""
+    return {"rule": {"type": "value", "text": f"{{{{{column}}}}}"}, **scale}
+
+
+def reference_rows(name):
+    return [json.loads(line) for line in (REFERENCE_DATA / name).read_bytes().splitlines()]

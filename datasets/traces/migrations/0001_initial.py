@@ -30,6 +30,7 @@ class Migration(migrations.Migration):
                 ("input_tokens", models.BigIntegerField(null=True)),
                 ("output_tokens", models.BigIntegerField(null=True)),
                 ("cost", models.FloatField(null=True)),
+                ("input_length", models.PositiveIntegerField()),
                 ("name", models.TextField()),
                 ("session_id", models.TextField()),
                 ("error", models.TextField()),

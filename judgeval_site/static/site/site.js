@@ -59,3 +59,11 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// A button with `data-key` is pressed by those keys, once the page has been in sight for a moment.
+const loadedAt = performance.now();
+document.addEventListener("keydown", (event) => {
+  const isPlain = event.key.length === 1 && !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
+  if (!isPlain || event.target.matches("input, textarea, select") || performance.now() - loadedAt < 250) return;
+  [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key.includes(event.key.toLowerCase()))?.click();
+});

@@ -1,0 +1,3 @@
+from judges.labeling.api import labels, sessions
+
+urlpatterns = [*labels.urlpatterns, *sessions.urlpatterns]

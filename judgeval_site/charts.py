@@ -47,8 +47,9 @@ def chart(series: Mapping[str, Sequence[Mark]], title: str) -> str:
     return render_to_string("parts/chart.html", {"title": title, "lines": lines, "ticks": ticks, "grid": grid})
 
 
-def scatter(points: Sequence[tuple[float, float, int]], low: float, high: float, across: str, up: str) -> str:
+def scatter(points: Sequence[tuple[float, float, int]], bounds: tuple[float, float], across: str, up: str) -> str:
     """A dot's area follows its count."""
+    low, high = bounds
     most, span = max(count for *_, count in points), high - low
     dots = [
         (

@@ -22,3 +22,7 @@ SET_ITEMS = 1000
 CODE_SECONDS = 2
 CODE_BYTES = 128 * 2**20
 SAMPLE_SIZE = 20_000
+SIGN_IN_MINUTES = 15
+SIGN_IN_FAILURES_AN_ADDRESS = 10  # for one account
+SIGN_IN_FAILURES = 50  # for one account, from anywhere
+REQUESTS_A_MINUTE = 60_000  # for one key and web process

@@ -18,6 +18,14 @@ ALLOWED_HOSTS = ["*"]
 PUBLIC_URL = os.environ.get("JUDGEVAL_PUBLIC_URL", "").rstrip("/")
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+if SESSION_COOKIE_SECURE:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_REDIRECT_EXEMPT = True, ["^healthz$", "^metrics$"]
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+# Whether HSTS covers subdomains, or is preloaded, is for the domain's owner to say.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 SESSION_COOKIE_NAME = "judgeval_session"
 
 WEB_PROCESSES = environment.positive_integer("JUDGEVAL_WEB_PROCESSES", 1)
@@ -60,6 +68,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "judgeval_site.middleware.ClearRefusals",
 ]
 
 ROOT_URLCONF = "judgeval_site.urls"
@@ -156,13 +165,18 @@ Q_CLUSTER = {
     "max_attempts": 1,
     "save_limit": -1,
     "recycle": 2**31,
-    "catch_up": False,
+    "scheduler": False,
     "daemonize_workers": False,
     "log_level": "WARNING",
 }
 # By name, because the supervisor's package is the lowest and imports no other.
 WORKER_PRELOAD = "runs.scoring.tasks.preload"
-WORKER_SWEEPS = ["runs.scoring.tasks.sweep", "judgeval_site.projects.jobs.sweep", "datasets.feeds.sweep"]
+WORKER_SWEEPS = [
+    "runs.scoring.tasks.sweep",
+    "judgeval_site.projects.jobs.sweep",
+    "datasets.feeds.sweep",
+    "runs.operating.retention.sweep",
+]
 
 LOGGING = {
     "version": 1,

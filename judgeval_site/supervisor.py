@@ -6,13 +6,16 @@ import logging
 import multiprocessing
 import os
 import signal
+import socket
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
+from uuid import uuid4
 
 from django.conf import settings
-from django.db import DatabaseError, connections
+from django.db import Error, connections
 from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
@@ -22,15 +25,20 @@ WATCH_SECONDS = 0.2
 SWEEP_SECONDS = 2
 RESTART_SECONDS = 1
 DRAIN_SECONDS = 20
+WEDGED_SECONDS = 15
 
 # Shared with every forked worker, so that long tasks wind down on SIGTERM. No lock, so no kill can wedge it.
 draining = multiprocessing.RawValue(ctypes.c_bool, False)
 
 
+cluster_healthy_at = multiprocessing.RawValue(ctypes.c_double, 0)
+
+
 class Service:
     """A forked child with a process group of its own, so that all it started can be ended with it."""
 
-    def __init__(self, name: str, main: Callable[[], None]) -> None:
+    def __init__(self, name: str, main: Callable[[], None], healthy_at: Any = None) -> None:
+        self.healthy_at = healthy_at
         self.name = name
         self.main = main
         self.start()
@@ -42,6 +50,13 @@ class Service:
         self.started_at = time.monotonic()
 
     def restart_if_dead(self) -> None:
+        if (
+            self.healthy_at
+            and time.monotonic() - max(self.healthy_at.value, self.started_at + WEDGED_SECONDS) > WEDGED_SECONDS
+        ):
+            logger.error("The %s has stopped taking work. Replacing it.", self.name)
+            self.kill()
+            self.process.join()
         if not self.process.is_alive() and time.monotonic() - self.started_at > RESTART_SECONDS:
             logger.error("The %s ended with status %s. Starting it again.", self.name, self.process.exitcode)
             self.kill()
@@ -86,14 +101,34 @@ def run_web(host: str, port: int) -> None:
 
 
 def run_cluster() -> None:
-    from django_q.cluster import Cluster
+    from django_q.cluster import Sentinel
 
     import_string(settings.WORKER_PRELOAD)()
     connections.close_all()
     gc.freeze()
-    cluster = Cluster()
-    cluster.start()
-    cluster.sentinel.join()
+    stop, started = multiprocessing.Event(), multiprocessing.Event()
+    sentinel = Sentinel(stop, started, uuid4(), start=False)
+    threading.Thread(target=_beat, args=[sentinel, stop], daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sentinel.start()
+
+
+def _beat(sentinel: Any, stop: Any) -> None:
+    """A worker that is killed while it holds the queue's lock leaves the others idle for good, with tasks waiting."""
+    while not draining.value:
+        is_any_idle = any(worker.timer.value == -1 for worker in list(sentinel.pool))
+        if not is_any_idle or sentinel.task_queue.empty():
+            cluster_healthy_at.value = time.monotonic()
+        time.sleep(WATCH_SECONDS)
+    stop.set()
+
+
+def _note_heartbeat() -> None:
+    from judgeval_site.projects.models import Heartbeat
+
+    if time.monotonic() - cluster_healthy_at.value < SWEEP_SECONDS:
+        Heartbeat(f"{socket.gethostname()}:{os.getpid()}", time.time()).save()
+        Heartbeat.objects.filter(at__lt=time.time() - WEDGED_SECONDS).delete()
 
 
 def supervise(*, address: tuple[str, int] | None, workers: bool) -> None:
@@ -111,7 +146,7 @@ def supervise(*, address: tuple[str, int] | None, workers: bool) -> None:
     if address:
         services.append(Service("web server", lambda: run_web(*address)))
     if workers:
-        services.append(Service("worker cluster", run_cluster))
+        services.append(Service("worker cluster", run_cluster, cluster_healthy_at))
     try:
         _watch(services, [import_string(name) for name in settings.WORKER_SWEEPS if workers])
     finally:
@@ -126,9 +161,9 @@ def _watch(services: list[Service], sweeps: list[Callable[[], None]]) -> None:
         if time.monotonic() >= next_sweep:
             next_sweep = time.monotonic() + SWEEP_SECONDS
             try:
-                for sweep in sweeps:
+                for sweep in [_note_heartbeat, *sweeps]:
                     sweep()
-            except DatabaseError as error:
+            except Error as error:
                 logger.warning("The database did not answer: %s", error)
                 connections.close_all()
         time.sleep(WATCH_SECONDS)

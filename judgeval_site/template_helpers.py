@@ -42,7 +42,7 @@ def tab_link(context: template.Context, base: str, rest: str, text: str, *kept: 
     """A tab at `base` + `rest`, which carries over the `kept` parameters of the URL."""
     request = context["request"]
     query = urlencode({key: request.GET[key] for key in kept if key in request.GET})
-    is_here = request.path.split("/")[5:] == rest.split("/")
+    is_here = request.path.split("/")[base.count("/") :] == rest.split("/")
     current = SafeString(' aria-current="page"') if is_here else ""
     return format_html('<a href="{}{}{}"{}>{}</a>', base, rest, query and f"?{query}", current, text)
 

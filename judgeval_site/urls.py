@@ -4,7 +4,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from judgeval_site import views
 
-PROJECT_APPS = ["datasets", "datasets.traces", "judges", "judges.labeling", "runs", "runs.alignment"]
+PROJECT_APPS = ["datasets", "datasets.traces", "judges", "judges.labeling", "runs", "runs.alignment", "runs.operating"]
 
 
 def doors(module: str) -> list[URLResolver]:
@@ -13,6 +13,7 @@ def doors(module: str) -> list[URLResolver]:
 
 urlpatterns = [
     path("healthz", views.healthz),
+    path("", include("runs.operating.metrics")),
     path("admin/", admin.site.urls),
     path("", include("judgeval_site.projects.urls")),
     path("p/<str:project>/", include(doors("urls"))),

@@ -4,7 +4,7 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-PROGRAM_PATHS = ("/api/", "/v1/", "/otel/", "//")
+PROGRAM_PATHS = ("/api/", "/v1/", "/otel/", "//", "/healthz", "/metrics")
 
 
 def healthz(request: HttpRequest) -> HttpResponse:

@@ -120,3 +120,8 @@ CONVERSATIONS = [
         "Nothing is deleted. Any projects over the new plan's limit become read-only until you upgrade again.",
     ),
 ]
+
+# Model-labelled: the questions whose answers do not give the fact that the customer needed.
+UNHELPFUL = {
+    each.question for each in CONVERSATIONS if each.key_fact in ("5 business days", "30 days", "Transfer ownership")
+}

@@ -32,7 +32,7 @@ TRACE_SCHEMA = {"type": "object", "properties": {"trace": {"type": "trace"}}}
 def _draft(request: HttpRequest) -> tuple[Access, Spec]:
     access, form = enter(user_of(request), request.POST.get("project", ""), Ability.EDIT), SpecForm(request.POST)
     if not form.is_valid():
-        raise Refusal(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+        raise Refusal(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in dict(form.errors).items()))
     return access, form.spec()
 
 

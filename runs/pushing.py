@@ -7,10 +7,15 @@ only says what its own runs use. Neither overwrites an edit that was made in the
 from collections.abc import Callable
 from typing import Any
 
+from django.core.files.base import ContentFile
 from msgspec import Struct
 
 from datasets import editing
 from datasets.examples import Example, from_objects
+from datasets.files.columns import survey
+from datasets.files.importing import Plan as ImportPlan
+from datasets.files.importing import Reading
+from datasets.files.uploads import table_in
 from datasets.lookup import datasets_of, find_dataset
 from datasets.models import Dataset, DatasetVersion
 from datasets.schemas import infer_schema
@@ -30,8 +35,22 @@ from runs.testing import Plan
 
 class DatasetFile(Struct, forbid_unknown_fields=True):
     name: str
-    examples: list[dict[str, Any]]
+    examples: list[dict[str, Any]] = []
     schema: Any = None
+    # Or a file of any format that can be imported, with its name and how to read it.
+    file: str = ""
+    content: bytes | None = None
+    id_column: str = ""
+    metadata: list[str] = []
+    types: dict[str, str] = {}
+
+    def read(self) -> tuple[Any, list[Example]]:
+        if self.content is None:
+            examples = from_objects(self.examples)
+            return self.schema or infer_schema(example.fields for example in examples), examples
+        with table_in(ContentFile(self.content, self.file or self.name)) as table:
+            reading = Reading(survey(table), ImportPlan(self.types, self.metadata, id_column=self.id_column), {})
+            return self.schema or reading.schema(), list(reading.examples(table))
 
 
 class ConfigFile(Struct, forbid_unknown_fields=True):
@@ -94,7 +113,7 @@ class _Pusher:
     def _sync(
         self, record: Any, digest: str, state: Callable[[], Any], is_same: Callable[[], bool], write: Callable[[], Any]
     ) -> bool:
-        """Brings an existing record in step with its file, and tells whether this push needs a copy of its own instead."""
+        """Brings a record in step with its file, or tells that this push needs a copy of its own."""
         last = PushedState.objects.filter(pk=record.pk).first()
         if last and last.file_digest == digest and not self.given.force:
             return False
@@ -144,8 +163,8 @@ class _Pusher:
         return name, version() if needs_copy else judge.current
 
     def dataset(self, file: DatasetFile) -> DatasetVersion:
-        digest, examples = jsontext.digest(file), _with_ids(from_objects(file.examples))
-        schema = file.schema or infer_schema(example.fields for example in examples)
+        digest, (schema, examples) = jsontext.digest(file), file.read()
+        _give_ids(examples)
         dataset = datasets_of(self.project).filter(name=storable(file.name)).first()
         if dataset is None:
             dataset = editing.create_dataset(self.project, self.user, file.name, schema, examples)
@@ -215,11 +234,11 @@ class _Pusher:
         return str(config.pk), _stored(Plan(datasets.get(dataset.name, dataset.current), versions, gate, condition))
 
 
-def _with_ids(examples: list[Example]) -> list[Example]:
+def _give_ids(examples: list[Example]) -> None:
     """An example with no id is known by its content, so that it is the same one in the next push."""
     times: dict[str, int] = {}
     for example in examples:
         if not example.id:
-            times[digest] = times.get(digest := jsontext.digest(example.fields)[:16], 0) + 1
+            digest = jsontext.digest(example.fields)[:16]
+            times[digest] = times.get(digest, 0) + 1
             example.id = digest if times[digest] == 1 else f"{digest}-{times[digest]}"
-    return examples

@@ -39,7 +39,8 @@ def _summary(run: Run, version: JudgeVersion, tally: Tally) -> JudgeSummary:
         values = {label: tally.values.get(label, 0) for label in map(value_label, spec.choices)}
     elif n := tally.states.get("scored", 0):
         so_far = (_independent(run, n), tally.sum / n, max(0.0, tally.sum_of_squares / n - (tally.sum / n) ** 2))
-        mean = bounded_mean(*(tally.numbers or so_far), *spec.bounds)
+        count, centre, variance = tally.numbers or so_far
+        mean = bounded_mean(count, centre, variance, *spec.bounds)
     rate = _rate(run, tally.passed, tally.failed, tally.passes) if spec.has_pass_rule else None
     return JudgeSummary(version, tally.states, values, rate, mean, tally.failed_agents)
 

@@ -42,7 +42,7 @@ def import_table(
 ) -> Draft:
     """Adds to the dataset `target`, or makes one of that name. Rows whose id is known replace their examples."""
     existing = target.current.schema if isinstance(target, Dataset) else None
-    reading = _Reading(found, plan, existing["properties"] if existing else {})
+    reading = Reading(found, plan, existing["properties"] if existing else {})
     examples = watch(reading.examples(table))
     if isinstance(target, str):
         with editing.new_dataset(project, user, target, reading.schema()) as draft:
@@ -58,7 +58,7 @@ def is_data(column: Column) -> bool:
     return column.name not in RESERVED and not column.name.startswith(LABEL_PREFIX)
 
 
-class _Reading:
+class Reading:
     def __init__(self, found: Survey, plan: Plan, declared: dict[str, Any]) -> None:
         self.found, self.plan = found, plan
         names = [column.name for column in found.columns]

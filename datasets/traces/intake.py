@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from datasets.traces.conventions import describes, read_span
+from datasets.traces.masking import Masker
 from datasets.traces.messages import steps_received
 from datasets.traces.models import Span, Trace
 from datasets.traces.outlines import Ends, Outline, Spent, ends_of, input_of, outline_of, output_of, spent_in
@@ -54,6 +55,8 @@ SUMMARY_COLUMNS = ["revision", "received_at", *Figures._fields, *Spent._fields, 
 
 def store_spans(project: Project, spans: Iterable[SpanData], offline: bool = False) -> None:
     arrivals: dict[str, list[Arrival]] = defaultdict(list)
+    if project.masked_attributes or project.masked_patterns:
+        spans = map(Masker(project.masked_attributes, project.masked_patterns).mask, spans)
     for span in spans:
         said = read_span(span)
         arrivals[span.trace_id].append(Arrival(outline_of(span, said), span, said, jsontext.dumps(span)))
@@ -89,7 +92,7 @@ def _store(project: Project, arrivals: dict[str, list[Arrival]], offline: bool) 
     for trace_id, arrived in arrivals.items():
         trace = stored.get(trace_id)
         known = outlines[trace.pk] if trace else {}
-        if not (news := _take_news(known, arrived)):
+        if (trace and trace.is_erased) or not (news := _take_news(known, arrived)):
             continue
         ends, revision = ends_of(known.values()), trace.revision + 1 if trace else 1
         figures = (*_figures(known, ends.top), *spent_in(known.values()))

@@ -18,6 +18,7 @@ class Trace(Scoped):
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     trace_id = models.CharField(max_length=32)
     offline = models.BooleanField()
+    is_erased = models.BooleanField(db_default=False)
     # Counts the batches that changed the trace, so that a score can name what it saw.
     revision = models.PositiveIntegerField()
     received_at = models.FloatField()

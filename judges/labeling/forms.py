@@ -58,8 +58,11 @@ class SessionForm(forms.Form):
     people = forms.MultipleChoiceField(
         required=False, widget=TICKS, help_text="With none ticked, every member may. You get an invite link for others."
     )
-    visible_fields = forms.MultipleChoiceField(
-        required=False, widget=TICKS, help_text="Columns that look like labels or verdicts start unticked."
+    shown = forms.MultipleChoiceField(
+        label="Visible fields",
+        required=False,
+        widget=TICKS,
+        help_text="Columns that look like labels or verdicts start unticked.",
     )
     group_column = forms.ChoiceField(label="Group by", required=False, help_text=GROUP_HELP)
     blind = forms.BooleanField(label="Blind: nobody sees another's label", required=False, initial=True)
@@ -68,7 +71,7 @@ class SessionForm(forms.Form):
         self, *args: Any, version: DatasetVersion, kind: str, judges: list[JudgeVersion], **kwargs: Any
     ) -> None:
         super().__init__(*args, **kwargs)
-        self.initial = {"visible_fields": default_visible_fields(version, judges)}
+        self.initial = {"shown": default_visible_fields(version, judges)}
         self.kind = kind
         members = version.dataset.project.members.filter(role__in=Ability.LABEL.value).exclude(
             user__username=AUTOMATION_USERNAME
@@ -77,16 +80,17 @@ class SessionForm(forms.Form):
             self,
             where=[("", "All examples"), *((name, f"{name} ({size:,})") for name, size in slice_options(version))],
             people=choices_of(members.order_by("user__username").values_list("user__username", flat=True)),
-            visible_fields=choices_of(showable_fields(version)),
+            shown=choices_of(showable_fields(version)),
             group_column=choices_of([*showable_fields(version), *version.slices], "Nothing"),
         )
         if kind != Kind.CORRECT:
             del self.fields["corrected_field"]
 
     def setup(self) -> Setup:
-        data = self.cleaned_data
-        where = [data["where"]] if data["where"] else []
-        return Setup(**data | {"kind": self.kind, "where": where, "extra_share": (data["extra_share"] or 0) / 100})
+        data = dict(self.cleaned_data)
+        data["where"], data["visible_fields"] = [data["where"]] if data["where"] else [], data.pop("shown")
+        data["extra_share"], data["kind"] = (data["extra_share"] or 0) / 100, self.kind
+        return Setup(**data)
 
 
 class PickDatasetForm(forms.Form):

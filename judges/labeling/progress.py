@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, F, Max, Q
 from msgspec import Struct
 
 from judges.labeling.agreement import People, between_people
@@ -26,8 +26,8 @@ def by_person(session: Session) -> list[dict[str, Any]]:
         "skipped": Count("pk", filter=Q(state=State.SKIPPED)),
         "flags": Count("pk", filter=Q(flagged=True)),
     }
-    rows = session.assignments.values("user__username").annotate(**counts, last=Max("changed_at")).order_by("-done")
-    return [{"name": row.pop("user__username") or "(removed)", **row} for row in rows]
+    rows: Any = session.assignments.values(name=F("user__username")).annotate(**counts, last=Max("changed_at"))
+    return list(rows.order_by("-done"))
 
 
 def standings(session: Session) -> list[Standing]:

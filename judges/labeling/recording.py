@@ -102,7 +102,7 @@ def record_labels(
         standing = earlier.filter(judge=version.judge_id, meaning=version.meaning, replaced_at=None)
         columns = ("example_id", "trace_id", "rater", "pk", "revision", "item", TextOf("value"), "note")
         stored = {row[:3]: row[3:] for row in standing.values_list(*columns)}
-        rows, replaced = [], []
+        rows, replaced = [], list[int]()
         for key, new in {(each.revision.example_id, each.trace_id, each.rater.key): each for each in chunk}.items():
             revision, note = new.revision, storable(new.note)
             value = None if new.value is None else jsontext.dumps(new.value)

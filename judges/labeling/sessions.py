@@ -167,12 +167,18 @@ def set_closed(session: Session, is_closed: bool) -> None:
     session.is_closed = is_closed
     session.save(update_fields=["is_closed"])
     if is_closed:
-        Invite.objects.filter(pk=session.invite_id).delete()
+        withdraw_invite(session)
+
+
+def withdraw_invite(session: Session) -> None:
+    if session.invite:
+        session.invite.delete()
 
 
 @receiver(invite_accepted)
 def join_session(invite: Invite, user: User, **signal: Any) -> str | None:
     session = Session.objects.filter(invite=invite.pk).first()
-    if session:
-        session.people.add(user)
-    return session and reverse("label", args=[session.project.handle, session.pk])
+    if session is None:
+        return None
+    session.people.add(user)
+    return reverse("label", args=[session.project.handle, session.pk])

@@ -11,6 +11,8 @@ from judgeval_site.projects import admin_forms
 from judgeval_site.projects.access import Ability, projects_of
 from judgeval_site.projects.admin_bases import ProjectFilter, ScopedAdmin
 from judgeval_site.projects.doors import user_of
+from judgeval_site.projects.keys import revoke_key
+from judgeval_site.projects.membership import remove_member
 from judgeval_site.projects.models import ApiKey, Member, Project, User
 
 
@@ -62,6 +64,9 @@ class MemberAdmin(ScopedAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["project", "user"] if obj else []
 
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        remove_member(obj, user_of(request))
+
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         kwargs["form"] = admin_forms.MemberRoleForm if obj else admin_forms.NewMemberForm
         return super().get_form(request, obj, change, **kwargs)
@@ -94,6 +99,9 @@ class ApiKeyAdmin(ScopedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.secret = form.secret
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        revoke_key(obj, user_of(request))
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
         # Rendered at once: a message or a redirect would put the secret in a cookie or a URL.

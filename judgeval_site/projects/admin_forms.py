@@ -28,12 +28,12 @@ class NewMemberForm(OperationForm):
     )
 
     def perform(self) -> Member:
-        return membership.add_member(**self.cleaned_data)
+        return membership.add_member(by=self.user, **self.cleaned_data)
 
 
 class MemberRoleForm(OperationForm):
     def perform(self) -> Member:
-        return membership.change_role(self.instance, self.cleaned_data["role"])
+        return membership.change_role(self.instance, self.cleaned_data["role"], self.user)
 
 
 class NewKeyForm(OperationForm):

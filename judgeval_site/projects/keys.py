@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from judgeval_site.projects.audit import audit
 from judgeval_site.projects.models import ApiKey, Project, User
 
 SHOWN_CHARACTERS = 10
@@ -21,7 +22,18 @@ def issue_key(user: User, name: str, project: Project | None, read_only: bool = 
         prefix=secret[:SHOWN_CHARACTERS],
         digest=_digest(secret),
     )
+    _note(user, key, "created, read-only" if read_only else "created")
     return key, secret
+
+
+def revoke_key(key: ApiKey, by: User) -> None:
+    _note(by, key, "revoked")
+    key.delete()
+
+
+def _note(by: User, key: ApiKey, action: str) -> None:
+    for project_id in [key.project_id] if key.project_id else key.user.memberships.values_list("project", flat=True):
+        audit(by, key, action, project_id)
 
 
 def key_for(secret: str) -> ApiKey | None:

@@ -19,6 +19,9 @@ class User(AbstractUser):
 class Project(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     name = models.CharField(max_length=limits.NAME_LENGTH, unique=True)
+    masked_attributes = JSONTextField(default=list)
+    masked_patterns = JSONTextField(default=list)
+    keep_traces_days = models.PositiveIntegerField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -132,3 +135,22 @@ class Invite(Scoped):
 
     def get_absolute_url(self) -> str:
         return reverse("invite", args=[signing.Signer(salt="invite", sep=".").sign(self.pk.hex)])
+
+
+class FailedSignIn(models.Model):
+    account = models.CharField(max_length=32, db_index=True)  # a digest, since people type passwords there by mistake
+    address = models.CharField(max_length=64)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"From {self.address}"
+
+
+class Heartbeat(models.Model):
+    """When a supervisor last found its worker cluster healthy."""
+
+    supervisor = models.TextField(primary_key=True)
+    at = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.supervisor

@@ -1,5 +1,4 @@
 from django.contrib.auth import login
-from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -11,11 +10,6 @@ from judgeval_site.projects.access import Ability, Access, projects_of
 from judgeval_site.projects.doors import project_view, user_of
 from judgeval_site.projects.forms import AccountForm, ProjectForm, refusals_shown_on
 from judgeval_site.views import error_page
-
-sign_in = auth_views.LoginView.as_view(
-    template_name="projects/sign_in.html", extra_context={"admin_is_needed": first_admin.is_needed}
-)
-change_password = auth_views.PasswordChangeView.as_view(template_name="projects/change_password.html", success_url="/")
 
 
 def create_first_admin(request: HttpRequest, token: str) -> HttpResponse:

@@ -1,8 +1,6 @@
-import logging
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import OperationalError
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
@@ -10,16 +8,11 @@ from rest_framework.views import exception_handler
 
 from judgeval_site.errors import Busy, Refusal
 
-logger = logging.getLogger(__name__)
-
 
 def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, ValidationError):
         error = Refusal(" ".join(_sentences(error.detail)))
-    elif isinstance(error, OperationalError):
-        # Exporters retry a 503, and drop their spans on a 500.
-        logger.error("The database refused a request: %s", error)
-        error = Busy("The database is busy or unavailable. Try again.")
+
     if not isinstance(error, Refusal):
         return exception_handler(error, context)
     body = {"detail": str(error), **({"problems": error.problems} if error.problems else {})}

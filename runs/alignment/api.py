@@ -90,7 +90,7 @@ class JudgeEndpoint(RunEndpoint, SessionEndpoint):
 
 class Alignment(JudgeEndpoint):
     @extend_schema(
-        responses=Shape(Card),
+        responses={200: Shape(Card)},
         parameters=[OpenApiParameter("run"), OpenApiParameter("version"), OpenApiParameter("where", many=True)],
     )
     def get(self, request: Request, project: str, judge: str) -> Response:
@@ -136,7 +136,7 @@ class Improvements(JudgeEndpoint):
 
 
 class JobDetail(ProjectEndpoint):
-    @extend_schema(responses=Shape(JobState))
+    @extend_schema(responses={200: Shape(JobState)})
     def get(self, request: Request, project: str, job_id: UUID) -> Response:
         return Response(job_state(BackgroundJob.objects.find(self.project, pk=job_id)))
 
@@ -162,7 +162,7 @@ class Studies(JudgeEndpoint):
 
 
 class StudyDetail(ProjectEndpoint):
-    @extend_schema(responses=Shape(StudyState))
+    @extend_schema(responses={200: Shape(StudyState)})
     def get(self, request: Request, project: str, study_id: int) -> Response:
         return Response(study_state(Study.objects.find(self.project, pk=study_id)))
 
@@ -200,7 +200,7 @@ class SpotChecks(ProjectEndpoint):
 
 class Corrected(ProjectEndpoint):
     @extend_schema(
-        responses=Shape(correction.CorrectedRate),
+        responses={200: Shape(correction.CorrectedRate)},
         parameters=[OpenApiParameter("judge", required=True), OpenApiParameter("width", float)],
     )
     def get(self, request: Request, project: str, run_id: str) -> Response:

@@ -178,7 +178,7 @@ class _Search:
     def _scored(self, spec: Spec) -> Candidate:
         job = self.progress.job
         trial = versioning.trial_version(job.project, job.user, "Candidate", spec)
-        options = {
+        options: dict[str, Any] = {
             "name": f"Candidate for {self.base}"[:200],
             "purpose": Purpose.TRIAL,
             "spending_cap": self.allowance(),

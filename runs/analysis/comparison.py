@@ -164,10 +164,17 @@ def _metric(
         [(old.revision_ids[i], new.revision_ids[j]) for change, _, i, j in moved if change * sign > 0]
         for sign in (-1, 1)
     )
-    counts = (found.better, found.worse, found.p, found.detectable)
-    return Metric(
-        name, kind, found.n, mean, mean + found.change.value, *found.change, found.lower_bound, *counts, losses, gains
+    figures: tuple = (
+        *found.change,
+        found.lower_bound,
+        found.better,
+        found.worse,
+        found.p,
+        found.detectable,
+        losses,
+        gains,
     )
+    return Metric(name, kind, found.n, mean, mean + found.change.value, *figures)
 
 
 def _edited(pairs: list[tuple[int, int]], old: Table, new: Table) -> set[tuple[int, int]]:

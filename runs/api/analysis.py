@@ -26,14 +26,14 @@ class RunAnalysis(ProjectEndpoint):
 
 
 class GateDecision(RunAnalysis):
-    @extend_schema(responses=Shape(gates.Decision), parameters=[BASELINE])
+    @extend_schema(responses={200: Shape(gates.Decision)}, parameters=[BASELINE])
     def get(self, request: Request, project: str, run_id: str) -> Response:
         """The outcome is `pass`, `fail`, `inconclusive` or `incomplete`."""
         return Response(gates.decide(find_run(self.project, run_id), self.baseline()))
 
 
 class RunSummary(RunAnalysis):
-    @extend_schema(responses=Shape(Summary))
+    @extend_schema(responses={200: Shape(Summary)})
     def get(self, request: Request, project: str, run_id: str) -> Response:
         return Response(summary_of(find_run(self.project, run_id)))
 
@@ -62,7 +62,8 @@ class Compare(RunAnalysis):
 
 class Cross(RunAnalysis):
     @extend_schema(
-        responses=Shape(CrossTable), parameters=[OpenApiParameter(each, required=True) for each in ("rows", "columns")]
+        responses={200: Shape(CrossTable)},
+        parameters=[OpenApiParameter(each, required=True) for each in ("rows", "columns")],
     )
     def get(self, request: Request, project: str, run_id: str) -> Response:
         """Two judges against each other. Each is a name, or `name@version`."""

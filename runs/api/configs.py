@@ -117,7 +117,7 @@ class ConfigDetail(ProjectEndpoint):
 
 
 class Estimate(ProjectEndpoint):
-    @extend_schema(responses=Shape(CostEstimate))
+    @extend_schema(responses={200: Shape(CostEstimate)})
     def get(self, request: Request, project: str, config: str) -> Response:
         """What the judges' model calls will cost, for one repetition."""
         return Response(estimate_cost(plan_of(find_config(self.project, config))))

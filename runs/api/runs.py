@@ -72,7 +72,7 @@ class RunSerializer(serializers.Serializer):
     repetitions = serializers.IntegerField()
     reuse = serializers.BooleanField()
     is_open = serializers.BooleanField()
-    parent = serializers.UUIDField(source="parent_id", allow_null=True, help_text="The run that this one rescores.")
+    rescores = serializers.UUIDField(source="parent_id", allow_null=True, help_text="The run whose traces it judges.")
     baseline = serializers.UUIDField(source="baseline_id", allow_null=True)
     git_commit = serializers.CharField()
     git_branch = serializers.CharField()

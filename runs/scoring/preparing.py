@@ -31,7 +31,9 @@ def prepare(run: Run, score_ids: Sequence[int]) -> tuple[list[Job], list[int]]:
     stored = Trace.objects.within(run.project_id).filter(trace_id__in={row[1] for row in attempts.values() if row[1]})
     traces = {
         row.trace_id: row
-        for row in stored.values_list(*SETTLING, "pk", "trace_id", "revision", "failed", "error", named=True)
+        for row in stored.values_list(
+            *SETTLING, "pk", "trace_id", "revision", "failed", "error", "is_erased", named=True
+        )
     }
     settled = {row.pk: row.revision for row in traces.values() if is_settled(*row[: len(SETTLING)])}
     is_read = any(versions[score[2]].spec.reads_trace for score in scores)
@@ -55,7 +57,9 @@ def prepare(run: Run, score_ids: Sequence[int]) -> tuple[list[Job], list[int]]:
             # In an alignment run the judge is on trial, not the agent, so it judges failed traces too.
             if trace.failed and run.purpose == Purpose.TEST:
                 agent_error = agent_error or trace.error or "its trace ended in an error"
-        if agent_error:
+        if trace and trace.is_erased:
+            job.fail(NoVerdict(Cause.TRACE_MISSING, "The trace was erased."))
+        elif agent_error:
             job.state, job.passed = ScoreState.NOT_APPLICABLE, False
             job.cause, job.reason = AGENT_FAILED, f"The agent failed: {agent_error}"
         elif run.has_agent and not trace_id:

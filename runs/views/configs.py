@@ -26,7 +26,10 @@ def config_detail(request: HttpRequest, access: Access, config: str) -> HttpResp
     found = find_config(access.project, config)
     context = run_rows(request, runs_of(access.project).filter(config=found))
     finished = [(run, rate) for run, rate in reversed(context["rows"]) if rate and run.status == Status.COMPLETED]
-    marks = [Mark(run.git_commit[:7] or run.name, *rate.estimate, run.get_absolute_url()) for run, rate in finished]
+    marks = [
+        Mark(run.git_commit[:7] or run.name, *rate.estimate)._replace(url=run.get_absolute_url())
+        for run, rate in finished
+    ]
     context |= {
         "config": found,
         "gate": shaped(found.gate, Gate).in_words,

@@ -90,3 +90,62 @@ def test_a_crashed_agent_fails_its_row_and_a_failed_judge_is_no_verdict(offline_
 
     assert (reported["values"], reported["passed"]) == ([["Yes"], [None], [None]], False)
     assert stored["attempts"] == {"total": 3, "pending": 0, "passed": 1, "failed": 1, "undetermined": 1}
+
+
+JUDGES_IN_PYTHON = """
+import json
+from judgeval import Judgeval
+from judgeval.data import Example
+from judgeval.judges import Judge, NumericResponse
+
+client = Judgeval(project_name="support")
+made = client.agent_judges.create(name="Tone", prompt="Is {{answer}} kind?",
+    model="claude-haiku-5-5", score_type="binary")
+client.agent_judges.update(judge_id=made.judge_id, prompt="Is {{answer}} polite?")
+
+class Length(Judge[NumericResponse]):
+    async def score(self, data):
+        return NumericResponse(value=1 / len(data["answer"]), reason="Short is good.")
+
+examples = [Example.create(answer=each) for each in ("Hi", "")]
+runs = [client.evaluation.create().run(examples=examples, scorers=each, eval_run_name="loose")
+    for each in (["Tone"], [Length()])]
+print(json.dumps([[row.scorers_data[0].value for row in rows] for rows in runs]))
+"""
+
+JUDGES_IN_TYPESCRIPT = """
+import { Example, Judge, Judgeval } from "judgeval";
+
+const client = await Judgeval.create({ projectName: "support" });
+const made = await client.agentJudges.create({ name: "Tone", prompt: "Is {{answer}} kind?",
+  model: "claude-haiku-5-5", scoreType: "binary" });
+await client.agentJudges.update({ judgeId: made.judgeId, prompt: "Is {{answer}} polite?" });
+
+class Length extends Judge {
+  async score(data) {
+    if (!data.get("answer")) throw new Error("empty");
+    return { value: 1 / data.get("answer").length, reason: "Short is good." };
+  }
+}
+
+const examples = ["Hi", ""].map((answer) => Example.create({ answer }));
+const runs = [];
+for (const scorers of [["Tone"], [new Length()]])
+  runs.push(await client.evaluation.create().run({ examples, scorers, evalRunName: "loose" }));
+console.log(JSON.stringify(runs.map((rows) => rows.map((row) => row.scorers[0].score))));
+"""
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "passing", "shown"),
+    [("python", JUDGES_IN_PYTHON, "Pass", "Pass"), ("typescript", JUDGES_IN_TYPESCRIPT, True, 1)],
+    ids=["python", "typescript"],
+)
+def test_judges_are_made_and_updated_and_loose_examples_are_evaluated(
+    server, api, model, language, source, passing, shown
+):
+    model.script = lambda call: verdict(passing)
+    printed = json.loads(run_with_sdk(language, source, server, api.key).stdout.splitlines()[-1])
+    assert printed == [[shown, shown], [0.5, None]]
+    assert api.all("judges/Tone/versions/")[0]["prompt"] == "Is {{answer}} polite?"
+    assert [run["counts"]["error"] for run in api.all("runs/")] == [1, 0]

@@ -2,12 +2,17 @@
 
 import gzip
 import json
+import os
 import re
+import signal
 import time
 
+import pytest
+from django.db import connection
 from playwright.sync_api import expect
 
-from runs.models import Score
+from judgeval_site.projects.models import Heartbeat
+from runs.models import Score, Worker
 from tests.support.fake_model import verdict
 from tests.support.samples import ASKS_A_MODEL, SAYS_YES, numbered_answers, span, trace_id
 from tests.support.server import descendants, is_running, wait_until
@@ -24,6 +29,9 @@ def test_the_demo_leads_from_its_one_time_link_to_a_run_that_workers_scored(new_
     page.keyboard.press("Enter")
     expect(page.locator("#status")).to_have_text("Completed", timeout=20_000)
     expect(page.locator("main")).to_contain_text("ANTHROPIC_API_KEY")
+    page.get_by_role("link", name="Runs", exact=True).first.click()
+    page.get_by_role("link", name="Agent v2").click()
+    expect(page.locator("#gate")).to_contain_text("The gate failed")
     assert page.goto(link).status == 404
 
 
@@ -62,3 +70,55 @@ def test_no_process_outlives_the_supervisor(server):
     server.process.kill()
     server.process.wait()
     assert wait_until(lambda: not any(map(is_running, children)))
+
+
+def test_clusters_share_a_run_with_no_doubled_call_and_one_limit(new_server, api, model):
+    model.script = lambda call: verdict(True, delay=0.1)
+    api.config(numbered_answers(400), ASKS_A_MODEL)
+    for _ in range(3):
+        new_server(JUDGEVAL_MODEL_CONCURRENCY="6").start("--no-web")
+    wait_until(lambda: Heartbeat.objects.count() == 3)
+    run, clusters = api.start(), set()
+    wait_until(
+        lambda: (
+            clusters.update(Worker.objects.values_list("cluster", flat=True))
+            or api.get(f"runs/{run['id']}/")["finished_at"]
+        )
+    )
+    assert len(model.calls) == len({call.prompt for call in model.calls}) == 400
+    assert model.peak <= 6 and len(clusters) > 1
+
+
+def test_sigterm_lets_calls_in_flight_finish_and_leaves_no_process(server, api, model):
+    model.script = lambda call: verdict(True, delay=1.5)
+    api.config(numbered_answers(3), ASKS_A_MODEL)
+    run = api.start()
+    wait_until(lambda: len(model.calls) == 3)
+    children = descendants(server.process.pid)
+    server.stop()
+    assert (server.process.returncode, api.get(f"runs/{run['id']}/")["counts"]["scored"]) == (0, 3)
+    assert wait_until(lambda: not any(map(is_running, children)))
+
+
+def test_a_wedged_cluster_is_replaced(new_server, api):
+    server = new_server().start("--no-web")
+    wait_until(Heartbeat.objects.exists)
+    # All but the cluster's first process, which watches the others, and its last, which feeds them.
+    for pid in wait_until(lambda: len(found := descendants(server.process.pid)) >= 6 and found)[1:-1]:
+        os.kill(pid, signal.SIGSTOP)
+    api.config(numbered_answers(1), SAYS_YES)
+    run = api.start()
+    wait_until(lambda: api.get(f"runs/{run['id']}/")["finished_at"])
+    assert "stopped taking work" in server.log.read_text()
+
+
+def test_a_full_disk_gives_a_clear_error_and_no_damage(api, transactional_db):
+    if connection.vendor != "sqlite":
+        pytest.skip("Only SQLite's size can be capped from inside")
+    api.post("datasets/", {"name": "d", "examples": numbered_answers(2)})
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA max_page_count = 1")
+        detail = api.post("datasets/d/examples/", {"examples": [{"answer": "x" * 30_000_000}]}, 503)["detail"]
+        cursor.execute("PRAGMA max_page_count = 1073741823")
+    assert "disk is full" in detail and len(api.rows("d")) == 2
+    assert api.post("datasets/d/examples/", {"examples": [{"answer": "more"}]})["version"] == 2

@@ -89,7 +89,8 @@ def judge(example, trace):
         seen.append("x" * 10_000_000 + str(len(seen)))
     if how == "open":
         return bool(open("manage.py").read())
-    return {"raise": lambda: 1 / 0, "odd": lambda: "Yes", "skip": lambda: None}.get(how, lambda: {"value": len(seen) == 1, "reason": "Fine"})()
+    others = {"raise": lambda: 1 / 0, "odd": lambda: "Yes", "skip": lambda: None}
+    return others.get(how, lambda: {"value": len(seen) == 1, "reason": "Fine"})()
 """
     api.config(answers("fine", "loop", "allocate", "open", "raise", "odd", "skip", "fine"), {"code": code})
     scores = api.scores(api.run())

@@ -134,7 +134,7 @@ def test_the_baseline_follows_the_branch_and_is_rescored_when_a_judge_changes(ap
     api.patch("judges/config 1/", {"rule": {"type": "contains", "expected": "ye"}})
     run = api.run(attempts=outputs(*[False] * 8, True, True), git_branch="idea")
     found = api.get(f"runs/{run['id']}/comparison/")
-    assert run["baseline"] == first["id"] == api.get(f"runs/{found['baseline']}/")["parent"]
+    assert run["baseline"] == first["id"] == api.get(f"runs/{found['baseline']}/")["rescores"]
     assert found["metrics"][1]["lost"] == 8
 
 

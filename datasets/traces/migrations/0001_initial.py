@@ -18,6 +18,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("trace_id", models.CharField(max_length=32)),
                 ("offline", models.BooleanField()),
+                ("is_erased", models.BooleanField(db_default=False)),
                 ("revision", models.PositiveIntegerField()),
                 ("received_at", models.FloatField()),
                 ("has_root", models.BooleanField()),

@@ -125,7 +125,7 @@ class ImportLabels(ProjectEndpoint):
 
 
 class Agreement(ProjectEndpoint):
-    @extend_schema(responses=Shape(People), parameters=[DATASET])
+    @extend_schema(responses={200: Shape(People)}, parameters=[DATASET])
     def get(self, request: Request, project: str, judge: str) -> Response:
         """Between people. A figure that is undefined is null."""
         version = find_judge(self.project, judge).current

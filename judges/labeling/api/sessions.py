@@ -110,7 +110,7 @@ class Sessions(SessionEndpoint):
 
 
 class SessionProgress(ProjectEndpoint):
-    @extend_schema(responses=Shape(Progress))
+    @extend_schema(responses={200: Shape(Progress)})
     def get(self, request: Request, project: str, session_id: UUID) -> Response:
         session = sessions.find_session(self.access, session_id)
         judges = [
@@ -123,7 +123,7 @@ class SessionProgress(ProjectEndpoint):
 class Next(ProjectEndpoint):
     writing_needs = Ability.LABEL
 
-    @extend_schema(request=None, responses=Shape(NextItem))
+    @extend_schema(request=None, responses={200: Shape(NextItem)})
     def post(self, request: Request, project: str, session_id: UUID) -> Response:
         """Leases an item to you, or gives the one that you hold."""
         session = sessions.find_session(self.access, session_id)
@@ -150,7 +150,7 @@ class ItemEndpoint(ProjectEndpoint):
 
 
 class ItemDetail(ItemEndpoint):
-    @extend_schema(responses=Shape(ShownItem))
+    @extend_schema(responses={200: Shape(ShownItem)})
     def get(self, request: Request, project: str, item_id: int) -> Response:
         item = self.item(item_id)
         return Response(shown_item(item.session, item))

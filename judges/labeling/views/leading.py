@@ -22,7 +22,7 @@ from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.doors import form_page, is_htmx, project_view, render_page
 from judgeval_site.projects.forms import refusals_as_messages, refusals_shown_on
 from judgeval_site.projects.invites import create_invite
-from judgeval_site.projects.models import Invite, Role
+from judgeval_site.projects.models import Role
 
 FORM = ("GET", "POST")
 
@@ -68,7 +68,7 @@ def session_detail(request: HttpRequest, access: Access, session_id: UUID) -> Ht
     }
     if is_htmx(request):
         return render_page(request, access, "labeling/_standing.html", context)
-    context["invite"] = Invite.objects.filter(pk=session.invite_id, expires_at__gt=timezone.now()).first()
+    context["invite"] = session.invite if session.invite and session.invite.expires_at > timezone.now() else None
     if session.kind != Kind.LABEL:
         answers = session.assignments.filter(state=State.DONE).select_related("item__revision", "user")
         context["page"] = page = page_of(request, answers.order_by("approved", "good", "item", "pk"))
@@ -91,7 +91,7 @@ def manage(request: HttpRequest, access: Access, session_id: UUID) -> HttpRespon
             ids = {int(each) for each in posted.getlist("answer") if each.isdecimal()}
             messages.success(request, import_message(reviews.approve_corrections(session, ids, access.user)))
         elif "invite" in posted:
-            Invite.objects.filter(pk=session.invite_id).delete()
+            sessions.withdraw_invite(session)
             Session.objects.filter(pk=session.pk).update(invite=create_invite(access, Role.ANNOTATOR, single_use=False))
         else:
             sessions.set_closed(session, "close" in posted)

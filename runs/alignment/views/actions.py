@@ -117,10 +117,9 @@ def improve(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
 
 @project_view(Ability.READ, methods=FORM)
 def compare_models(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
+    access.require(Ability.EDIT if request.method == "POST" else Ability.READ)
     version, dataset, back = _on_a_dataset(request, access, judge)
     form = StudyForm(request.POST or None, initial={"models": version.model})
-    if request.method == "POST":
-        access.require(Ability.EDIT)
     if form.is_valid():
         with refusals_shown_on(form):
             studies.start_study(

@@ -74,7 +74,7 @@ def report_card(request: HttpRequest, access: Access, judge: str) -> HttpRespons
                 (true, list(zip(card.classes, row, strict=True)))
                 for true, row in zip(card.classes, card.confusion, strict=True)
             ],
-            "plot": card.points and scatter(card.points, *version.spec.bounds, "People's mean", "The judge"),
+            "plot": card.points and scatter(card.points, version.spec.bounds, "People's mean", "The judge"),
             "slices": slice_options(run.dataset_version)[:500],
             "consulted": aligning.consultations(version, dataset),
             **_disagreements(request, access, run, version, card),

@@ -1,0 +1,3 @@
+from judgeval_site_client.cli import main
+
+main()

@@ -55,7 +55,8 @@ def fresh_server(**environment: str) -> Iterator[Server]:
             yield server.start()
         finally:
             server.stop()
-            print(*(line for line in server.log.read_text().splitlines() if " ERROR " in line), sep="\n", end="")
+            for line in [line for line in server.log.read_text().splitlines() if " ERROR " in line][:5]:
+                print(line[:200])
 
 
 def session_cookie(server: Server) -> dict[str, str]:

@@ -48,11 +48,15 @@ def main() -> None:
             rate = judgments / statistics.median(timed_run(server, model, protocol, 0) for _ in range(ROUNDS))
             report.add(f"{protocol}, no latency, median of {ROUNDS}", rate, "/s")
             if peer:
-                report.add("  times promptfoo's rate", rate / peer["A0"]["per_s"], at_least=3)
+                report.add("  times promptfoo's rate", rate / peer["A0"]["per_s"], at_least=4)
             seconds = timed_run(server, model, protocol, 0.5)
             report.add(f"{protocol}, 500 ms, concurrency 100", seconds, "s")
-            report.add("  times the ideal", seconds / (judgments / 100 * 0.5), at_most=1.15)
+            report.add("  times the ideal", seconds / (judgments / 100 * 0.5), at_most=1.1)
         report.add("Most calls in flight", model.peak, at_most=100)
+    with fresh_server(**model.environment, JUDGEVAL_MODEL_CONCURRENCY="500") as server:
+        create_config(server, "wide", 5 * ROWS, MODELS["anthropic"])
+        report.add("anthropic, 500 ms, concurrency 500", seconds := timed_run(server, model, "wide", 0.5), "s")
+        report.add("  times the ideal", seconds / (5 * judgments / 500 * 0.5), at_most=1.3)
     report.exit()
 
 

@@ -9,7 +9,7 @@ MOST_WORDS = 3000
 
 def marked_changes(before: str, after: str) -> str:
     """Both texts as one, with removed and added words marked."""
-    old, new = (re.findall(r"\w+\s*|\W\s*", text) for text in (before, after))
+    old, new = (re.findall(r"\s*\w+|\s*\W", text) for text in (before, after))
     if max(len(old), len(new)) > MOST_WORDS:
         old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     if max(len(old), len(new)) > MOST_WORDS:

@@ -11,7 +11,8 @@ LONGEST_RENDERED = 50_000
 
 MARKUP = re.compile(r"[*`#|\[]|^\s*(?:[->]|\d+\.) ", re.MULTILINE)
 
-_renderer = MarkdownIt("js-default", {"breaks": True}).disable("image")
+# References and escapes are off too, since each would hide some of what was written.
+_renderer = MarkdownIt("js-default", {"breaks": True}).disable(["image", "reference", "escape"])
 
 
 def render_markdown(text: str) -> SafeString:

@@ -33,6 +33,10 @@ CHANGING = [
 ]
 # The summary of a run with more attempts than this is worked out before anyone asks for it.
 WORTH_PREPARING = 2000
+PREPARERS: dict[str, str] = {
+    Purpose.TEST: "runs.analysis.summary.prepare",
+    Purpose.ALIGNMENT: "runs.alignment.aligning.prepare",
+}
 # Errors that say nothing of the judge or the row, so that trying again is not fishing for a verdict.
 PASSING_TROUBLE = Q(cause__in=[Cause.PROVIDER_FAILED, Cause.TIMED_OUT, Cause.INTERNAL]) | (
     Q(cause=Cause.TRACE_MISSING, trace_revision=None) & ~Q(attempt__trace_id="")
@@ -58,8 +62,8 @@ def changing(run_id: UUID) -> Iterator[Run]:
 def _wrap_up(run: Run) -> None:
     if run.repetitions > 1:
         average_within_examples(run)
-    if run.purpose == Purpose.TEST and run.totals.attempts["total"] > WORTH_PREPARING:
-        transaction.on_commit(lambda: async_task("runs.analysis.summary.prepare", run.pk), robust=True)
+    if run.purpose in PREPARERS and run.totals.attempts["total"] > WORTH_PREPARING:
+        transaction.on_commit(lambda: async_task(PREPARERS[run.purpose], run.pk), robust=True)
 
 
 def halt_run(run_id: UUID, cause: str) -> None:

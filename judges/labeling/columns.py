@@ -8,7 +8,7 @@ from django.dispatch import receiver
 
 from datasets.extra_columns import LABEL_PREFIX, label_columns_wanted
 from datasets.models import DatasetVersion
-from judges.labeling.models import Label
+from judges.labeling.models import Label, Source
 from judges.labeling.truth import labelled
 from judges.lookup import judges_of
 from judges.models import Judge
@@ -17,7 +17,11 @@ from judges.models import Judge
 class TruthColumns:
     def __init__(self, version: DatasetVersion, judges: list[Judge]) -> None:
         self.dataset_id, self.judges = version.dataset_id, judges
-        self.names: Sequence[str] = [f"{LABEL_PREFIX}{judge.name}" for judge in judges]
+        by_model = Label.objects.filter(dataset=self.dataset_id, source=Source.MODEL, replaced_at=None)
+        marked = set(by_model.values_list("judge", flat=True).distinct())
+        self.names: Sequence[str] = [
+            f"{LABEL_PREFIX}{each.name}{' (model-labelled)' * (each.pk in marked)}" for each in judges
+        ]
 
     def values(self, revisions: Sequence[Any]) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = [{} for _ in revisions]

@@ -3,22 +3,25 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
 from datasets.models import Dataset
 from judges.labeling.recording import Circumstances, NewLabel, Rater, on_scale, record_ruling
-from judges.labeling.truth import Labelled, Subject, labelled, revisions_in
+from judges.labeling.truth import Labelled, Subject, labelled, labels_stamp, revisions_in
 from judges.labeling.visibility import default_visible_fields
 from judges.models import JudgeVersion
 from judgeval_site.errors import Refusal
 from judgeval_site.projects.models import User
-from runs.alignment.cards import card_of
-from runs.alignment.figures import Figures
+from runs.alignment.cards import Card, card_of
 from runs.alignment.models import Consultation
+from runs.memos import remembered
 from runs.models import Run, Score
 from runs.starting import Planned, start_run
 from runs.states import Purpose, Status
+
+FEWEST_FOR_A_BADGE = 10
 
 
 def labels_on(dataset: Dataset, version: JudgeVersion) -> Labelled:
@@ -84,11 +87,11 @@ def alignment_runs(version: JudgeVersion, dataset: Dataset | None = None) -> Que
     return runs.filter(dataset_version__dataset=dataset) if dataset else runs
 
 
-def validation_of(version: JudgeVersion) -> Figures | None:
-    """The held-out figures of the version's latest alignment run, if it has any."""
+def validation_of(version: JudgeVersion) -> Card | None:
+    """The card of the version's latest alignment run, if its held-out part says anything."""
     run = alignment_runs(version).filter(status=Status.COMPLETED).first()
-    figures = run and card_of(run, version).held_out
-    return figures if figures and figures.n else None
+    card = run and card_of(run, version)
+    return card if card and card.held_out.n >= FEWEST_FOR_A_BADGE else None
 
 
 def correct_label(score: Score, user: User, value: Any, note: str) -> None:
@@ -97,3 +100,22 @@ def correct_label(score: Score, user: User, value: Any, note: str) -> None:
     ruling = NewLabel(attempt.revision, attempt.trace_id, Rater.of(user).ruling(), on_scale(version, value), note)
     seen = default_visible_fields(score.run.dataset_version, [version])
     record_ruling(version, user, ruling, Circumstances(seen, after_verdict=True))
+
+
+def label_counts(dataset: Dataset, version: JudgeVersion, run: Run | None) -> dict[str, int]:
+    def count() -> dict[str, int]:
+        found = labels_on(dataset, version)
+        return {"labelled": len(found.truths), "stale": len(found.stale), "earlier": len(found.earlier)}
+
+    if run is None:
+        return count()
+    return remembered(
+        run, f"labels {version.pk}", dict[str, int], count, labels_stamp(version.judge_id), dataset.current.number
+    )
+
+
+def prepare(run_id: UUID) -> None:
+    run = Run.objects.get(pk=run_id)
+    for version in run.judge_versions:
+        card_of(run, version)
+        label_counts(run.dataset_version.dataset, version, run)

@@ -35,11 +35,12 @@ def score_badge(score: Score, run_path: str = "") -> str:
 @register.simple_tag
 def trust_badge(version: JudgeVersion) -> str:
     """How far this version agrees with held-out labels."""
-    figures = validation_of(version)
-    if figures is None:
+    card = validation_of(version)
+    if card is None:
         return SafeString(
-            '<span class="badge" title="It has not been measured against held-out labels.">not validated</span>'
+            '<span class="badge" title="It has not been measured against ten held-out labels.">not validated</span>'
         )
+    figures, source = card.held_out, ", model-labelled" if card.model_labelled else ""
     about = (
         f"Held-out agreement: {percent(figures.accuracy_low)} to "
         f"{percent(figures.accuracy_high)}, kappa {figure(figures.kappa)}"
@@ -48,7 +49,7 @@ def trust_badge(version: JudgeVersion) -> str:
         '<span class="badge info" title="{}">{} agreement, n = {}</span>',
         about,
         percent(figures.accuracy),
-        f"{figures.n:,}",
+        f"{figures.n:,}{source}",
     )
 
 

@@ -3,10 +3,12 @@
 import json
 import re
 import subprocess
-import sys
+
+import pytest
 
 from tests.support.populated import populate
 from tests.support.samples import SAYS_YES, span
+from tests.support.sdks import installed_program
 
 ODD = ["<script>alert(1)</script>", "=1+1", "a\0b", "\ud800", "x" * 300, "{{answer}} {% x %}", "[" * 2000]
 
@@ -126,6 +128,7 @@ def test_deep_nesting_and_a_nul_in_the_address_are_refused(api):
     assert "NUL" in api.get("traces/?name=%00", 400)["detail"]
 
 
+@pytest.mark.installs
 def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(server, api, tmp_path):
     ids = populate(api, "ours")
     parameters = "\n".join(
@@ -137,9 +140,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(server, 
         "--max-examples 12 --seed 1 --exclude-method DELETE --suppress-health-check all"
     )
     command = [
-        sys.executable,
-        "-m",
-        "schemathesis.cli",
+        installed_program("schemathesis", "schemathesis==4.24.3", "jsonschema-rs==0.49.*"),
         "run",
         f"{server.url}/api/schema/",
         "-H",

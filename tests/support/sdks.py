@@ -36,6 +36,19 @@ def _installed(pins, install):
     return folder
 
 
+def installed_program(name, *pins):
+    """In an environment of its own."""
+    return _installed(pins, lambda target: new_environment(target, *pins)) / "bin" / name
+
+
+def installed_node_module(pin):
+    def install(folder):
+        folder.mkdir()
+        subprocess.run(["npm", "install", "--silent", "--no-audit", "--no-fund", "--prefix", folder, pin], check=True)
+
+    return _installed([pin], install) / "node_modules" / pin.rpartition("@")[0]
+
+
 def _install_for_node(folder):
     folder.mkdir()
     subprocess.run(
@@ -45,7 +58,7 @@ def _install_for_node(folder):
 
 def python_command(source, folder):
     (script := folder / "script.py").write_text(source)
-    return [_installed(PYTHON_PINS, lambda target: new_environment(target, *PYTHON_PINS)) / "bin" / "python", script]
+    return [installed_program("python", *PYTHON_PINS), script]
 
 
 def typescript_command(source, folder):

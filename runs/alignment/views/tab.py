@@ -11,7 +11,6 @@ from datasets.slicing import slice_options
 from datasets.traces.models import Trace
 from judges.labeling.items import choices_for
 from judges.labeling.models import Label
-from judges.labeling.truth import labels_stamp
 from judges.lookup import find_judge, find_judge_version
 from judges.models import JudgeVersion
 from judgeval_site import jsontext
@@ -24,7 +23,6 @@ from runs.alignment import aligning
 from runs.alignment.cards import Card, card_of, shifts
 from runs.alignment.pairing import HELD_OUT, TUNING, pair_up
 from runs.lookup import find_run
-from runs.memos import remembered
 from runs.models import Run, Score
 from runs.waiting import waiting_reason
 
@@ -63,7 +61,7 @@ def report_card(request: HttpRequest, access: Access, judge: str) -> HttpRespons
     context |= {
         "run": run,
         "waiting": run and waiting_reason(run),
-        "label_counts": _label_counts(dataset, version, run),
+        "label_counts": aligning.label_counts(dataset, version, run),
     }
     if run and not run.is_active:
         card = card_of(run, version, where=[each for each in request.GET.getlist("where") if each])
@@ -81,18 +79,6 @@ def report_card(request: HttpRequest, access: Access, judge: str) -> HttpRespons
             **_across_versions(versions, version, dataset),
         }
     return render_page(request, access, "alignment/tab.html", context)
-
-
-def _label_counts(dataset: Dataset, version: JudgeVersion, run: Run | None) -> dict[str, int]:
-    def count() -> dict[str, int]:
-        found = aligning.labels_on(dataset, version)
-        return {"labelled": len(found.truths), "stale": len(found.stale), "earlier": len(found.earlier)}
-
-    if run is None:
-        return count()
-    return remembered(
-        run, f"labels {version.pk}", dict[str, int], count, labels_stamp(version.judge_id), dataset.current.number
-    )
 
 
 def _disagreements(request: HttpRequest, access: Access, run: Run, version: JudgeVersion, card: Card) -> dict[str, Any]:

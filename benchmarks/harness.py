@@ -13,7 +13,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
+import psycopg
 from urllib3 import encode_multipart_formdata
 
 from tests.support.server import ROOT, Server, descendants, wait_until
@@ -43,12 +45,21 @@ def support_rows(count: int) -> list[dict[str, str]]:
     ]
 
 
+def new_database_url() -> str:
+    """Of a new database on the PostgreSQL server of TEST_DATABASE_URL. Empty without one, which means SQLite."""
+    if not (url := os.environ.get("TEST_DATABASE_URL")):
+        return ""
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {(name := f'benchmark_{time.time_ns()}')}")
+    return urlsplit(url)._replace(path=f"/{name}").geturl()
+
+
 @contextmanager
 def fresh_server(**environment: str) -> Iterator[Server]:
-    """`serve` with an admin key for PROJECT. On SQLite, unless TEST_DATABASE_URL names an empty database."""
+    """`serve` on an empty database, with an admin key for PROJECT."""
     no_real_model = {f"{name}_{part}": "" for name in ("ANTHROPIC", "OPENAI") for part in ("API_KEY", "BASE_URL")}
     with tempfile.TemporaryDirectory(prefix="judgeval-bench-") as folder:
-        storage = {"JUDGEVAL_DATA_DIR": folder, "DATABASE_URL": os.environ.get("TEST_DATABASE_URL", "")}
+        storage = {"JUDGEVAL_DATA_DIR": folder, "DATABASE_URL": new_database_url()}
         server = Server(folder, no_real_model | storage | environment)
         server.key = server.command("createkey", "--project", PROJECT).strip()
         try:

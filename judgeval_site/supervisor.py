@@ -142,6 +142,8 @@ def supervise(*, address: tuple[str, int] | None, workers: bool) -> None:
     # Whatever is imported before the fork is shared by every process.
     get_resolver().url_patterns  # noqa: B018
     gc.freeze()
+    # By default the collector walks a large run's rows over and over while they are being read.
+    gc.set_threshold(50_000)
     services = []
     if address:
         services.append(Service("web server", lambda: run_web(*address)))

@@ -64,11 +64,8 @@ def trial(request: HttpRequest, run_id: UUID) -> HttpResponse:
     run = get_object_or_404(
         Run.objects.within(projects_of(user_of(request), Ability.EDIT)), pk=run_id, purpose=Purpose.TRIAL
     )
-    scores = (
-        []
-        if run.is_active
-        else run.scores.select_related("attempt__revision", "run__project").order_by("pk")[:MOST_TRIED]
-    )
+    tried = run.scores.select_related("attempt__revision", "run__project").order_by("pk")[:MOST_TRIED]
+    scores = [] if run.is_active else list(tried)
     context = {
         "run": run,
         "waiting": waiting_reason(run),

@@ -64,7 +64,8 @@ class Experiment:
         ) as bar:
             workers, sender = asyncio.gather(*(work() for _ in range(concurrency))), asyncio.create_task(keep_sending())
             try:
-                await asyncio.wait([workers, sender], return_when=asyncio.FIRST_COMPLETED)
+                running: list[asyncio.Future] = [workers, sender]
+                await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
             finally:
                 # Also when interrupted: what is finished is sent, so that resuming does not do it again.
                 workers.cancel()

@@ -17,7 +17,7 @@ class SignIn(auth_views.LoginView):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = self.get_form()
-        account = jsontext.digest(form.fields["username"].to_python(request.POST.get("username", "")).casefold())
+        account = jsontext.digest(str(form.fields["username"].to_python(request.POST.get("username", ""))).casefold())
         FailedSignIn.objects.filter(at__lt=timezone.now() - timedelta(minutes=limits.SIGN_IN_MINUTES)).delete()
         # Counted before the password is checked, so that guesses sent together cannot all slip through.
         attempt = FailedSignIn.objects.create(account=account, address=request.META.get("REMOTE_ADDR", "")[:64])

@@ -65,7 +65,8 @@ def _manage(access: Access, posted: Any) -> str | None:
     if posted.get("invite") in Role.values:
         create_invite(access, posted["invite"])
     elif "withdraw" in posted:
-        Invite.objects.within(access.project).filter(pk__in=[names.as_id(posted["withdraw"])]).delete()
+        if invite_id := names.as_id(posted["withdraw"]):
+            Invite.objects.within(access.project).filter(pk=invite_id).delete()
     elif posted.get("member", "").isdecimal():
         member = Member.objects.find(access.project, pk=posted["member"])
         if "reset" in posted:

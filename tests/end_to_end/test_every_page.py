@@ -21,7 +21,7 @@ SERIOUS = """async () => (await axe.run()).violations.filter((each) => ["serious
 
 
 @pytest.mark.installs
-def test_no_page_overflows_and_axe_finds_nothing_serious(api, model, request):
+def test_no_page_overflows_and_axe_finds_nothing_serious(transactional_db, api, model, request):
     ids = populate(api, "ours")
     api.run("ours")
     axe, faults = (installed_node_module("axe-core@4") / "axe.min.js").read_text(), []

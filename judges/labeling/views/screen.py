@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from msgspec import Struct
@@ -45,6 +46,17 @@ def screen(request: HttpRequest, access: Access, session_id: UUID) -> HttpRespon
 
 
 def _grant(access: Access, session: Session, wish: Wish) -> dict[str, Any]:
+    shown = _next_shown(access, session, wish)
+    return {
+        "item": shown and {"id": shown.item_id, "html": _item_html(access, session, shown)},
+        "waiting": not shown and not wish.ahead and queue.others_hold_items(session, access.user),
+        "given": session.answers_given,
+        "wanted": session.answers_wanted,
+    }
+
+
+@transaction.atomic
+def _next_shown(access: Access, session: Session, wish: Wish) -> Assignment | None:
     shown: Assignment | None = None
     if wish.save and wish.answer:
         queue.submit(access, session, wish.save, wish.answer)
@@ -58,12 +70,7 @@ def _grant(access: Access, session: Session, wish: Wish) -> dict[str, Any]:
         shown = (earlier.filter(pk__lt=start) if start else earlier).last()
     elif wish.lease:
         shown = queue.lease_item(session, access.user, wish.besides, wish.ahead)
-    return {
-        "item": shown and {"id": shown.item_id, "html": _item_html(access, session, shown)},
-        "waiting": not shown and not wish.ahead and queue.others_hold_items(session, access.user),
-        "given": session.answers_given,
-        "wanted": session.answers_wanted,
-    }
+    return shown
 
 
 def _item_html(access: Access, session: Session, assignment: Assignment) -> str:

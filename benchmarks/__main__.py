@@ -8,7 +8,7 @@ import sys
 
 from tests.support.server import ROOT
 
-PARTS = ["scoring", "judging", "judging --large", "data", "data --large", "labeling", "experiments", "faults"]
+PARTS = ["scoring", "judging", "judging --large", "data", "data --large", "labeling", "experiments", "growth", "faults"]
 
 missed = []
 for part in PARTS:

@@ -151,7 +151,7 @@ class YamlBody(Body):
 class JudgeFile(ProjectEndpoint):
     pagination_class = None
 
-    @extend_schema(responses={(200, "application/yaml"): bytes})
+    @extend_schema(responses={(200, "application/yaml"): dict})
     def get(self, request: Request, project: str) -> HttpResponse:
         """The `prod` version of every judge."""
         return HttpResponse(files.as_yaml(judges_of(self.project)), "application/yaml; charset=utf-8")

@@ -103,6 +103,7 @@ def run_web(host: str, port: int) -> None:
 def run_cluster() -> None:
     from django_q.cluster import Sentinel
 
+    os.nice(10)  # people wait for pages, so those get the processor first
     import_string(settings.WORKER_PRELOAD)()
     connections.close_all()
     gc.freeze()

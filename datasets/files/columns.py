@@ -17,6 +17,9 @@ from judgeval_site.errors import Malformed, TooLarge
 INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,4000})")
 NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
 DECIMAL_COMMA = re.compile(r"-?(0|[1-9][0-9]*),([0-9]{1,2}|[0-9]{4,})|-?0,[0-9]+")
+# Only with a fraction: alone, 1,234,567 may be a list, and 10.100.200.250 an address.
+GROUPED = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+\.[0-9]+")
+GROUPED_DECIMAL_COMMA = re.compile(r"-?[1-9][0-9]{0,2}([.\s][0-9]{3})+,[0-9]+")
 BOOLEANS = {"true": True, "false": False}
 SAMPLES = 3
 
@@ -38,8 +41,16 @@ def _number(text: str) -> int | float:
     return number
 
 
+def _point_number(text: str) -> int | float:
+    text = text.replace("−", "-")
+    return _number(text.replace(",", "") if GROUPED.fullmatch(text) else text)
+
+
 def _comma_number(text: str) -> int | float:
     """1,234 is left as text, because it could be either of two numbers."""
+    text = text.replace("−", "-")
+    if GROUPED_DECIMAL_COMMA.fullmatch(text):
+        return _number(re.sub(r"[.\s]", "", text).replace(",", "."))
     return _number(text.replace(",", ".")) if DECIMAL_COMMA.fullmatch(text) else _integer(text)
 
 
@@ -70,7 +81,7 @@ def _trace(text: str) -> str:
 
 def _chosen_number(text: str) -> int | float:
     text = re.sub(r"^\+?(-?)0*(?=[0-9])", r"\1", text.replace("−", "-"))
-    return _comma_number(text) if "," in text else _number(text)
+    return _comma_number(text) if text.rfind(",") > text.rfind(".") else _point_number(text)
 
 
 def _chosen_integer(text: str) -> int:
@@ -84,7 +95,7 @@ Reader = Callable[[str], Any]
 INFERRED: list[tuple[str, Reader]] = [
     ("boolean", _boolean),
     ("integer", _integer),
-    ("number", _number),
+    ("number", _point_number),
     ("number", _comma_number),
     ("json", _container),
 ]

@@ -49,7 +49,7 @@ def between_people(scale: Scale, subjects: Iterable[list[Vote]]) -> People:
     for votes in subjects:
         if len(votes) > 1:
             own = [vote for vote in votes if vote.rater and vote.source != BY_MODEL and not vote.after_verdict]
-            patterns[tuple(sorted(vote[4:6] for vote in own))] += 1
+            patterns[tuple(sorted((vote.rater, vote.value_text) for vote in own))] += 1
             a_label_of.update((vote.rater, vote.pk) for vote in own)
     items: Counter[tuple] = Counter()
     by_pair: dict[tuple[str, str], Counter] = defaultdict(Counter)

@@ -115,7 +115,7 @@ def _check(version: DatasetVersion, judges: Sequence[JudgeVersion], setup: Setup
 
 def _members(access: Access, usernames: list[str]) -> list[User]:
     may_label = Q(memberships__project=access.project, memberships__role__in=Ability.LABEL.value)
-    people = list(User.objects.filter(may_label, username__in=usernames))
+    people = list(User.objects.filter(may_label, username__in=map(storable, usernames)))
     if strangers := set(usernames) - {each.username for each in people}:
         raise Refusal(f"{min(strangers)!r} is not a member of this project who may label.")
     return people

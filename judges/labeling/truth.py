@@ -4,7 +4,8 @@ import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -22,7 +23,7 @@ TARGETED, BY_MODEL = Sampling.TARGETED.value, Source.MODEL.value
 FEW_EXAMPLES = 2000
 
 
-class Vote(NamedTuple):
+class Vote(Struct, gc=False):
     example_id: str
     trace_id: str
     revision_id: int
@@ -71,7 +72,8 @@ def revisions_in(version: DatasetVersion) -> dict[str, int]:
 
 
 def votes_in(labels: QuerySet[Label]) -> Iterator[Vote]:
-    return map(Vote._make, bulk.rows(labels.values_list(*Vote._fields[:5], TextOf("value"), *Vote._fields[6:])))
+    columns: list[Any] = [TextOf("value") if name == "value_text" else name for name in Vote.__struct_fields__]
+    return starmap(Vote, bulk.rows(labels.values_list(*columns)))
 
 
 def labelled(version: JudgeVersion, dataset_id: UUID, revisions: Mapping[str, int]) -> Labelled:
@@ -79,19 +81,23 @@ def labelled(version: JudgeVersion, dataset_id: UUID, revisions: Mapping[str, in
     labels = standing_labels(version.judge_id, dataset_id)
     if len(revisions) <= FEW_EXAMPLES:
         labels = labels.filter(example_id__in=revisions)
-    votes = [vote for vote in votes_in(labels) if vote.example_id in revisions]
-    outdated = stale_labels((vote for vote in votes if vote.revision_id != revisions[vote.example_id]), revisions)
+    votes = list(votes_in(labels))
+    edited = [vote for vote in votes if revisions.get(vote.example_id, vote.revision_id) != vote.revision_id]
+    outdated = stale_labels(edited, revisions)
     by_subject: dict[Subject, list[Vote]] = {}
     stale, earlier, meaning = set(), set(), version.meaning
     for vote in votes:
+        if vote.example_id not in revisions or vote.meaning > meaning:
+            continue
+        subject = (vote.example_id, vote.trace_id)
         if vote.meaning < meaning:
-            earlier.add(vote[:2])
-        elif vote.meaning == meaning and vote.pk in outdated:
-            stale.add(vote[:2])
-        elif vote.meaning == meaning:
-            by_subject.setdefault(vote[:2], []).append(vote)
+            earlier.add(subject)
+        elif vote.pk in outdated:
+            stale.add(subject)
+        else:
+            by_subject.setdefault(subject, []).append(vote)
     truths = {subject: truth_of(version.spec, each) for subject, each in by_subject.items()}
-    return Labelled(truths, stale - truths.keys(), earlier - truths.keys() - stale)
+    return Labelled(truths, stale.difference(truths), earlier.difference(truths, stale))
 
 
 def truth_of(scale: Scale, votes: list[Vote]) -> Truth:

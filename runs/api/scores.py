@@ -22,12 +22,12 @@ class ScoreSerializer(serializers.Serializer):
     judge = serializers.CharField(source="version.judge.name")
     version = serializers.CharField(source="version.number")
     state = serializers.ChoiceField(ScoreState.values)
-    value = serializers.JSONField(allow_null=True, help_text="Null unless the state is `scored`.")
+    value = serializers.JSONField(help_text="Null unless the state is `scored`.")
     passed = serializers.BooleanField(allow_null=True)
     sdk_success = serializers.BooleanField(allow_null=True)
     cause = serializers.CharField(help_text="Why there is no value, in a few fixed words.")
     reason = serializers.CharField()
-    citations = serializers.JSONField(allow_null=True, help_text="Ids of spans of the attempt's trace.")
+    citations = serializers.JSONField(help_text="Ids of spans of the attempt's trace.")
     reused = serializers.SerializerMethodField()
 
     def get_reused(self, score: Score) -> bool:
@@ -38,7 +38,7 @@ class ExchangeSerializer(serializers.Serializer):
     instructions = serializers.CharField()
     prompt = serializers.CharField()
     reply = serializers.CharField(allow_null=True)
-    usage = serializers.JSONField(allow_null=True)
+    usage = serializers.JSONField()
     cost = serializers.FloatField(allow_null=True)
 
 

@@ -204,3 +204,18 @@ def test_public_files_import_as_other_readers_read_them(api, folder):
             assert all(row[key] == value or row[key] == json.loads(value or "null") for key, value in wanted.items()), (
                 path
             )
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.25", "−3", "0.5"], [1234.25, -3, 0.5]),
+        (["1.234,25", "−3", "1 000,5"], [1234.25, -3, 1000.5]),
+        (["1,234", "2,345"], None),
+        (["1.234,25", "1.234"], None),
+        (["10.100.200.250", "1,234,567"], None),
+    ],
+)
+def test_grouped_digits_are_a_number_only_where_they_can_mean_nothing_else(api, cells, expected):
+    content = "name\tamount\n" + "".join(f"a\t{cell}\n" for cell in cells)
+    assert [each["amount"] for each in imported(api, content)] == (expected or cells)

@@ -28,7 +28,7 @@ def test_any_two_versions_can_be_compared_and_one_restored(api, signed_in):
         "removed": ["2"],
         "schema_changed": False,
     }
-    assert "<del>1</del><ins>one</ins>" in signed_in("viewer").get("/p/support/datasets/d/diff/?from=1&to=3").text
+    assert "<del> 1</del><ins> one</ins>" in signed_in("viewer").get("/p/support/datasets/d/diff/?from=1&to=3").text
     assert api.post("datasets/d/restore/", {"version": 1})["version"] == 4
     assert not any(api.get("datasets/d/diff/?from=1&to=4").values())
 

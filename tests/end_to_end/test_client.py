@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -45,7 +46,9 @@ def ci(server, api, tmp_path):
         environment = {**os.environ, **settings, "PYTHONPATH": str(ROOT / "client"), **environment}
         command = [sys.executable, "-m", "judgeval_site_client", *arguments]
         if not wait:
-            return subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL)
+            # A shell that runs the tests in the background has them ignore SIGINT, and children inherit that.
+            heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+            return subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.DEVNULL, preexec_fn=heed)
         return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120)
 
     return start

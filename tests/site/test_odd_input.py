@@ -149,5 +149,5 @@ def test_schemathesis_finds_no_server_error_and_no_reply_off_the_schema(server, 
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and int(re.search(r"Tested: (\d+)", done.stdout)[1]) > 60, (
-        done.stdout[-6000:] + done.stderr
+        done.stdout.partition("= WARNINGS")[0][-8000:] + done.stderr
     )

@@ -30,7 +30,7 @@ class LabelSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     example_id = serializers.CharField()
     trace_id = serializers.CharField()
-    value = serializers.JSONField(allow_null=True, help_text="Null marks a withdrawal, in the history.")
+    value = serializers.JSONField(help_text="Null marks a withdrawal, in the history.")
     note = serializers.CharField()
     annotator = serializers.CharField()
     origin = serializers.CharField(source="source", help_text="`person`, `imported` or `model`.")

@@ -59,6 +59,10 @@ class Shape(dict):
         (schema,), parts = msgspec.json.schema_components([struct], ref_template="{name}")
 
         def inlined(node: Any) -> Any:
+            if isinstance(node, dict) and "prefixItems" in node:
+                # A tuple, said in a way that tools which do not read prefixItems can take.
+                rest = {key: node[key] for key in node if key != "prefixItems"}
+                return rest | {"items": {"anyOf": inlined(node["prefixItems"])}}
             if isinstance(node, dict):
                 return inlined(parts[node["$ref"]]) if "$ref" in node else {key: inlined(node[key]) for key in node}
             return [inlined(each) for each in node] if isinstance(node, list) else node

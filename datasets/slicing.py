@@ -35,5 +35,5 @@ def slice_options(version: DatasetVersion) -> list[tuple[str, int]]:
 def sliced(version: DatasetVersion, where: Sequence[str] = (), search: str = "") -> QuerySet[Revision]:
     revisions = version.revisions().filter(*(having(parse_facet(each)) for each in where if each))
     if search := search.strip():
-        revisions = revisions.filter(Q(mentioning(search, "fields")) | Q(example_id=storable(search)))
+        revisions = revisions.filter(mentioning(search, "fields") | Q(example_id=storable(search)))
     return revisions

@@ -7,7 +7,7 @@ nothing to write, and means the same on both databases.
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from django.db.models import F, Value
+from django.db.models import F, Q, Value
 from django.db.models.functions import StrIndex
 from django.db.models.lookups import GreaterThan, IContains
 
@@ -16,6 +16,8 @@ from judgeval_site.errors import Refusal
 from judgeval_site.fields import TextOf
 
 Facet = tuple[str, str]
+RAREST_FIRST = "zqxjkvbpygfwmucldrhsnioate "  # in English
+SHORTEST_PROBE = 4
 
 
 def facets_of(values: Mapping[str, Any]) -> Iterator[Facet]:
@@ -42,6 +44,10 @@ def having(facet: Facet, column: str = "facets") -> GreaterThan:
     return GreaterThan(StrIndex(F(column), Value(jsontext.dumps(facet))), 0)
 
 
-def mentioning(text: str, column: str) -> IContains:
+def mentioning(text: str, column: str) -> Q:
     """Matches a JSON column that holds `text` anywhere."""
-    return IContains(TextOf(column), jsontext.dumps(text)[1:-1])
+    sought = jsontext.dumps(text)[1:-1]
+    # LIKE stops at each place where its first letter stands, so rows are ruled out sooner from a rare one.
+    starts = range(max(1, len(sought) - SHORTEST_PROBE + 1))
+    rarest = min(starts, key=lambda start: RAREST_FIRST.find(sought[start : start + 1].lower()))
+    return Q(*(IContains(TextOf(column), each) for each in dict.fromkeys([sought[rarest:], sought])))

@@ -11,6 +11,7 @@ from datasets.lookup import datasets_of, find_dataset, find_version
 from datasets.models import Revision
 from datasets.schemas import kind_of
 from datasets.slicing import slice_options, sliced
+from datasets.traces.models import Trace
 from judgeval_site import jsontext
 from judgeval_site.paging import list_page_of, open_page_of, page_of
 from judgeval_site.projects.access import Ability, Access
@@ -42,6 +43,8 @@ def dataset_detail(request: HttpRequest, access: Access, dataset: str) -> HttpRe
         open_page_of(request, revisions) if where or search else page_of(request, revisions, version.example_count)
     )
     columns = {name: kind_of(version.schema["properties"].get(name)) for name in version.field_names[:COLUMNS_SHOWN]}
+    traces = Trace.objects.within(access.project).filter(trace_id__in=[each.trace_id for each in page])
+    trace_inputs = dict(traces.values_list("trace_id", "input_preview"))
     labels = label_columns(version)
     labelled = labels.values(list(page)) if labels else [{}] * len(page)
     context |= {
@@ -55,7 +58,10 @@ def dataset_detail(request: HttpRequest, access: Access, dataset: str) -> HttpRe
         "rows": [
             (
                 revision,
-                [(kind, revision.fields.get(name)) for name, kind in columns.items()],
+                [
+                    (kind, revision.fields.get(name), kind == "trace" and trace_inputs.get(revision.trace_id))
+                    for name, kind in columns.items()
+                ],
                 [values.get(name) for name in labels.names] if labels else [],
             )
             for revision, values in zip(page, labelled, strict=True)

@@ -15,11 +15,13 @@ from judgeval_site.fields import storable
 from judgeval_site.paging import list_page_of, open_page_of, page_of
 from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.doors import is_htmx, project_view, render_page
+from judgeval_site.shapes import shaped
 from runs import gates, lifecycle, results, summaries
 from runs.alignment import correction
 from runs.alignment.aligning import note_consultation
 from runs.alignment.cards import card_of
 from runs.alignment.pairing import HELD_OUT
+from runs.criteria import Gate
 from runs.lookup import configs_of, find_run, tests_run_in
 from runs.models import Run, Score
 from runs.states import Status
@@ -61,7 +63,7 @@ def run_detail(request: HttpRequest, access: Access, run_id: str) -> HttpRespons
         "attempts": run.totals.attempts,
         "pass_rate": summaries.pass_rate(run),
         "judges": [(each, _corrected(run, each.version, with_labels)) for each in summaries.judge_summaries(run)],
-        "decision": gates.decide(run) if run.gate and not run.is_active else None,
+        "decision": gates.decide(run) if shaped(run.gate, Gate).in_words and not run.is_active else None,
         "can_resume": _can_resume(run),
         "has_labels": bool(with_labels),
         "outcome": request.GET.get("outcome", ""),

@@ -1,7 +1,7 @@
 """Browsing and changing a dataset."""
 
 from datasets.models import Revision
-from tests.support.samples import SAYS_YES, answers, numbered_answers, trace_id
+from tests.support.samples import SAYS_YES, answers, numbered_answers, span, trace_id
 
 
 def test_an_example_is_added_edited_and_removed_in_forms_made_from_the_schema(api, signed_in):
@@ -75,3 +75,9 @@ def test_quality_checks_name_the_examples(api, signed_in):
     }
     assert api.get("datasets/d/quality/?stale_days=0")["findings"][3]["count"] == 3
     assert "topic=a" in signed_in("viewer").get("/p/support/datasets/d/quality/").text
+
+
+def test_an_example_that_is_only_a_trace_is_listed_with_its_input(api, signed_in):
+    api.send_spans(span(input="Where is my order?"))
+    api.post("traces/collect/", {"dataset": "d"})
+    assert "Where is my order?" in signed_in("viewer").get("/p/support/datasets/d/").text

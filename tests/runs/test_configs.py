@@ -44,3 +44,10 @@ def test_a_bad_run_is_refused_with_its_cause(api, options, words):
     api.config(answers("yes"), SAYS_YES)
     assert words in api.post("runs/", {"test_config": "config", **options}, 422)["detail"]
     assert api.all("runs/") == []
+
+
+def test_a_run_shows_a_gate_only_if_it_has_criteria(api, signed_in):
+    api.config(answers("yes"), SAYS_YES, name="c")
+    for gate, is_shown in (({"tolerated_drop": 0.05}, False), ({"min_pass_rate": 1}, True)):
+        api.patch("test-configs/c/", {"gate": gate})
+        assert ('id="gate"' in signed_in("viewer").get(f"/p/support/runs/{api.run('c')['id']}/").text) == is_shown

@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 .PHONY: demo test test-all lint requirements
 
@@ -7,11 +8,11 @@ demo: .venv/requirements.txt
 	$(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
 
 test: .venv/requirements-dev.txt
-	$(BIN)/pytest -m "not installs" $(ARGS)
+	$(PYTEST) -m "not installs" $(ARGS)
 
 # Also tests the wheel and the official SDKs, which it installs. Needs Node 20 or later.
 test-all: .venv/requirements-dev.txt
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: .venv/requirements-dev.txt
 	$(BIN)/ruff check .

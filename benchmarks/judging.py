@@ -55,19 +55,23 @@ def page_seconds(server: Server, path: str, cookie: dict[str, str]) -> float:
     return time.perf_counter() - started
 
 
+def restart_seconds(server: Server) -> float:
+    server.stop()
+    return seconds_for(lambda: server.start().request("GET", "/sign-in/"))
+
+
 def usual(report: Report) -> None:
-    peer = peer_figures("phoenix", "D")
+    restarts = [
+        (figures["first_page_s"], peer)
+        for peer in ("Phoenix", "MLflow")
+        for test, figures in peer_figures(peer.lower(), "D").items()
+        if test.startswith("D restart")
+    ]
     with fresh_server() as server:
-        server.stop()
-        report.add(
-            "Restart to the first page", seconds := seconds_for(lambda: server.start().request("GET", "/sign-in/")), "s"
-        )
-        for figures in list(peer.values())[-1:]:
-            report.add(
-                f"  times as fast as Phoenix ({figures['first_page_s']} s)",
-                figures["first_page_s"] / seconds,
-                at_least=2,
-            )
+        seconds = statistics.median(restart_seconds(server) for _ in range(3))
+        report.add("Restart to the first page, median of 3", seconds, "s")
+        for theirs, peer in sorted(restarts)[:1]:
+            report.add(f"  times as fast as {peer} ({theirs} s)", theirs / seconds, at_least=2)
         time.sleep(3)
         report.add("Idle memory (PSS)", memory_mb(server), "MB", at_most=300)
         for name, rows, judges, target in (("rule", 100_000, RULES, 10_000), ("code", 10_000, CODE, 3000)):

@@ -46,8 +46,11 @@ def having(facet: Facet, column: str = "facets") -> GreaterThan:
 
 def mentioning(text: str, column: str) -> Q:
     """Matches a JSON column that holds `text` anywhere."""
-    sought = jsontext.dumps(text)[1:-1]
+    return containing(jsontext.dumps(text)[1:-1], TextOf(column))
+
+
+def containing(sought: str, text: Any) -> Q:
     # LIKE stops at each place where its first letter stands, so rows are ruled out sooner from a rare one.
     starts = range(max(1, len(sought) - SHORTEST_PROBE + 1))
     rarest = min(starts, key=lambda start: RAREST_FIRST.find(sought[start : start + 1].lower()))
-    return Q(*(IContains(TextOf(column), each) for each in dict.fromkeys([sought[rarest:], sought])))
+    return Q(*(IContains(text, each) for each in dict.fromkeys([sought[rarest:], sought])))

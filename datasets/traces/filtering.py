@@ -10,7 +10,7 @@ from django.http import QueryDict
 from msgspec import Meta, Struct
 
 from datasets.traces.models import Span, Tag, Trace
-from judgeval_site.facets import having, mentioning, parse_facet
+from judgeval_site.facets import containing, having, mentioning, parse_facet
 from judgeval_site.fields import storable
 from judgeval_site.projects.models import Project
 from judgeval_site.shapes import shaped
@@ -64,8 +64,9 @@ def matching_traces(project: Project, wanted: TraceFilter) -> QuerySet[Trace]:
         tagged = Tag.objects.within(project).filter(name=storable(wanted.tag))
         traces = traces.filter(trace_id__in=tagged.values("trace_id"))
     if text := storable(wanted.q.strip()):
-        found = Q(input_preview__icontains=text) | Q(output_preview__icontains=text) | Q(name__icontains=text)
-        found |= Q(trace_id=text.lower()) | Q(session_id=text)
+        found = Q(trace_id=text.lower()) | Q(session_id=text)
+        for column in ("input_preview", "output_preview", "name"):
+            found |= containing(text, F(column))
         if wanted.deep:
             found |= Q(Exists(Span.objects.filter(mentioning(text, "data"), trace=OuterRef("pk"))))
         traces = traces.filter(found)

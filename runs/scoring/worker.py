@@ -37,7 +37,8 @@ TICK_SECONDS = 0.1
 # How long to leave a lane that had nothing due, or a score whose trace is not in.
 REST_SECONDS = 0.25
 LANES_PER_TICK = 8
-LOCAL_BACKLOG = 1000
+# Larger batches score a little faster, but on SQLite every other writer waits while one is written.
+LOCAL_BACKLOG = 250
 BACKLOG_PER_SLOT = 3
 SMALLEST_BACKLOG = 8
 # A worker that computes for this share of the time asks for another to join it.

@@ -16,7 +16,9 @@ IDS_PER_QUERY = 5000
 @transaction.atomic
 def lease_scores(token: str, run: Run, provider: Provider | None, count: int) -> list[int]:
     now = time.time()
-    due = Score.objects.filter(run=run, provider=provider, due_at__lte=now).order_by("due_at", "attempt_id")
+    # PostgreSQL does not take a null provider as a constant, and would sort all that is due unless it is in the order.
+    order = ("provider_id", "due_at", "attempt_id")
+    due = Score.objects.filter(run=run, provider=provider, due_at__lte=now).order_by(*order)
     ids = list(due.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)[:count])
     Score.objects.filter(pk__in=ids).update(lease=token, due_at=now + LEASE_SECONDS, cause="")
     return ids

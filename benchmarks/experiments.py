@@ -3,10 +3,9 @@
 import subprocess
 import sys
 
-from benchmarks.harness import API, PROJECT, Report, fresh_server, seconds_for, support_rows
+from benchmarks.harness import API, PROJECT, Report, client_environment, fresh_server, seconds_for, support_rows
 from tests.support.fake_model import FakeModel, verdict
 from tests.support.sdks import python_command, run_with_sdk
-from tests.support.server import ROOT
 
 AGENT = """
 import time
@@ -33,12 +32,7 @@ def main() -> None:
         server.json("POST", f"{API}judges/", {"name": "j", "prompt": "Is the answer helpful?"})
         server.json("POST", f"{API}test-configs/", {"name": "c", "dataset": "d", "judges": ["j"]})
         python_command("", server.folder)  # installs the SDK before anything is timed
-        settings = {
-            "JUDGEVAL_URL": server.url,
-            "JUDGEVAL_API_KEY": server.key,
-            "JUDGEVAL_PROJECT": PROJECT,
-            "PYTHONPATH": str(ROOT / "client"),
-        }
+        settings = client_environment(server)
         ours = seconds_for(lambda: subprocess.run([sys.executable, "-c", AGENT + OURS], env=settings, check=True))
         report.add("Our client, concurrency 100, with Python's start", ours, "s")
         theirs = seconds_for(lambda: run_with_sdk("python", AGENT + OFFICIAL, server, server.key))

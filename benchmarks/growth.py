@@ -11,6 +11,7 @@ from benchmarks.harness import (
     API,
     PROJECT,
     Report,
+    client_environment,
     finished_run,
     fresh_server,
     prose,
@@ -20,7 +21,7 @@ from benchmarks.harness import (
 )
 from tests.support.samples import span, trace_id
 from tests.support.sdks import python_command, run_with_sdk
-from tests.support.server import ROOT, Server
+from tests.support.server import Server
 
 FACTOR = 10
 # Below this, a ratio shows only noise.
@@ -129,12 +130,7 @@ def features(server: Server, size: Size) -> Iterator[tuple[str, Callable[[], obj
             yield f"{door}: {path.partition('?')[0]}", lambda: get(prefix + path.format(**ids), cookie)
     python_command("", server.folder)  # installs the SDK before it is timed
     yield "Official SDK: a run", lambda: run_with_sdk("python", OFFICIAL, server, server.key)
-    settings = {
-        "JUDGEVAL_URL": server.url,
-        "JUDGEVAL_API_KEY": server.key,
-        "JUDGEVAL_PROJECT": PROJECT,
-        "PYTHONPATH": str(ROOT / "client"),
-    }
+    settings = client_environment(server)
     command = [sys.executable, "-m", "judgeval_site_client", "run", "c", "json:dumps"]
     yield "Client: a run", lambda: subprocess.run(command, env=settings, check=True, capture_output=True)
     yield "Command: backup", lambda: server.command("backup", "backup.gz")

@@ -112,8 +112,17 @@ def upload(server: Server, path: str, content: bytes, file_name: str, **fields: 
 
 
 def finished_run(server: Server, run: dict[str, Any]) -> dict[str, Any]:
-    path = f"{API}runs/{run['id']}/"
-    return wait_until(lambda: (found := server.json("GET", path))["finished_at"] and found, seconds=1200)
+    path = f"{API}runs/{run['id']}/?wait=true"
+    return wait_until(lambda: (found := server.json("GET", path))["finished_at"] and found, seconds=1200, step=0.005)
+
+
+def client_environment(server: Server) -> dict[str, str]:
+    return {
+        "JUDGEVAL_URL": server.url,
+        "JUDGEVAL_API_KEY": server.key,
+        "JUDGEVAL_PROJECT": PROJECT,
+        "PYTHONPATH": str(ROOT / "client"),
+    }
 
 
 def p95_ms(action: Callable[[], Any], times: int = 40) -> float:

@@ -4,9 +4,9 @@ import statistics
 import time
 import zlib
 
-from benchmarks.harness import API, Report, fresh_server, peer_figures, support_rows
+from benchmarks.harness import API, Report, finished_run, fresh_server, peer_figures, support_rows
 from tests.support.fake_model import FakeModel, verdict
-from tests.support.server import Server, wait_until
+from tests.support.server import Server
 
 ROWS = 1000
 ROUNDS = 3
@@ -28,8 +28,7 @@ def timed_run(server: Server, model: FakeModel, config: str, latency: float) -> 
     model.script = lambda call: verdict(zlib.crc32(call.prompt.encode()) % 4 != 0, REASON, delay=latency)
     model.calls.clear()
     started = time.perf_counter()
-    path = f"{API}runs/{server.json('POST', f'{API}runs/', {'test_config': config, 'reuse': False})['id']}/"
-    run = wait_until(lambda: (run := server.json("GET", path))["finished_at"] and run, seconds=600)
+    run = finished_run(server, server.json("POST", f"{API}runs/", {"test_config": config, "reuse": False}))
     seconds = time.perf_counter() - started
     assert run["counts"]["scored"] == run["counts"]["total"] == len(model.calls), run
     return seconds

@@ -3,15 +3,21 @@
 Values go to the driver as they are: pass JSON as text, and anything else unusual through `prepared`.
 """
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
 from django.core.exceptions import EmptyResultSet
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
+from judgeval_site import jsontext
+
 Item = TypeVar("Item")
+
+LONGEST_REST_SECONDS = 0.025
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -46,6 +52,25 @@ def lock(record: Model) -> None:
         list(type(record)._base_manager.select_for_update(no_key=True).filter(pk=record.pk).values_list("pk"))
 
 
+@contextmanager
+def turn() -> Iterator[None]:
+    """One of a long series of transactions.
+
+    On SQLite a rest follows it, or other processes would never get to write.
+    """
+    started = time.monotonic()
+    with transaction.atomic():
+        yield
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep(min(time.monotonic() - started, LONGEST_REST_SECONDS))
+
+
+def analyse(*models: type[Model]) -> None:
+    """After a large load. Until autovacuum comes round, PostgreSQL would plan as if the new rows were not there."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(_table, models))}")
+
+
 def prepared(model: type[Model], name: str, value: Any) -> Any:
     return _field(model, name).get_db_prep_save(value, connection)
 
@@ -70,10 +95,24 @@ def insert_from(model: type[Model], source: QuerySet, **expressions: Any) -> Non
 
 
 def update(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Each row holds the new values and then its id."""
-    assignments = ", ".join(f"{_column(model, name)} = %s" for name in names)
+    """Each row holds the new values and then its id, which no other row has."""
+    if not (rows := list(rows)):
+        return
+    is_postgres = connection.vendor == "postgresql"
+    *values, key = (_cell(model, *each) if is_postgres else "%s" for each in enumerate([*names, "id"]))
+    assignments = ", ".join(f"{_column(model, name)} = {value}" for name, value in zip(names, values, strict=True))
+    statement = f"UPDATE {_table(model)} SET {assignments}"
     with connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE {_table(model)} SET {assignments} WHERE id = %s", list(rows))
+        if is_postgres:  # which would parse and plan a statement for each row
+            cursor.execute(f"{statement} FROM jsonb_array_elements(%s) cells WHERE id = {key}", [jsontext.dumps(rows)])
+        else:
+            cursor.executemany(f"{statement} WHERE id = {key}", rows)
+
+
+def _cell(model: type[Model], place: int, name: str) -> str:
+    # Without a length, since a cast would cut a longer text short where the column refuses it.
+    column_type = _field(model, name).db_type(connection).partition("(")[0]
+    return f"(cells.value ->> {place})::{column_type}"
 
 
 def _field(model: type[Model], name: str) -> Any:

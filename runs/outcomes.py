@@ -45,13 +45,13 @@ def settle_attempts(run: Run, attempt_ids: Collection[int]) -> None:
     names, needs_all = run.pass_condition.get("judges"), run.pass_condition.get("require") != "any"
     counting = {each.pk for each in run.judge_versions if each.judge.name in names} if names else run.totals.judges
     for chunk in bulk.chunks(attempt_ids, ATTEMPTS_PER_QUERY):
-        standings: dict[tuple[int, str], list[Standing]] = defaultdict(list)
-        scores = Score.objects.filter(attempt__in=chunk)
-        for attempt_id, outcome, *standing in scores.values_list("attempt", "attempt__outcome", *Standing._fields):
-            standings[attempt_id, outcome].append(Standing(*standing))
+        standings: dict[int, list[Standing]] = defaultdict(list)
+        for attempt_id, *standing in Score.objects.filter(attempt__in=chunk).values_list("attempt", *Standing._fields):
+            standings[attempt_id].append(Standing(*standing))
         changed: dict[str, list[int]] = defaultdict(list)
-        for (attempt_id, before), found in standings.items():
-            if (outcome := outcome_of(found, counting, needs_all)) != before:
+        # Not by a join, for which PostgreSQL reads every attempt until it has analysed the new ones.
+        for attempt_id, before in Attempt.objects.filter(pk__in=chunk).values_list("pk", "outcome"):
+            if (outcome := outcome_of(standings[attempt_id], counting, needs_all)) != before:
                 changed[outcome].append(attempt_id)
                 bump(run.totals.outcomes, before, -1)
                 bump(run.totals.outcomes, outcome)

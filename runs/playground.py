@@ -20,6 +20,7 @@ from judgeval_site.fields import storable
 from judgeval_site.projects.access import Ability, Access, enter, projects_of
 from judgeval_site.projects.doors import user_of
 from runs import results
+from runs.discarding import PLAYGROUND, PLAYGROUND_TRACES
 from runs.models import Run
 from runs.starting import Planned, start_run
 from runs.states import Purpose
@@ -84,14 +85,14 @@ def start_trial(access: Access, spec: Spec, source: str, ids: list[str]) -> Run:
         examples = [Example({"trace": each}, each) for each in found]
         if not examples:
             raise Refusal("This project has no such traces.")
-        version = create_dataset(project, access.user, "Playground traces", TRACE_SCHEMA, examples, hidden=True).current
+        version = create_dataset(project, access.user, PLAYGROUND_TRACES, TRACE_SCHEMA, examples, hidden=True).current
     else:
         version = find_dataset(project, source).current
     revisions = version.revisions().filter(example_id__in=ids) if ids else version.revisions()
     planned = [Planned(pk, 1, trace_id) for pk, trace_id in revisions.values_list("pk", "trace_id")[:count]]
     run = Run(
         project=project,
-        name="Playground",
+        name=PLAYGROUND,
         purpose=Purpose.TRIAL,
         dataset_version=version,
         reuse=False,

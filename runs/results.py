@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponseBase
 
 from datasets.files.exporting import download
-from datasets.traces.loading import transcripts_of
+from datasets.traces.loading import final_outputs
 from datasets.traces.models import Trace
 from judgeval_site import bulk
 from judgeval_site.errors import Refusal
@@ -59,9 +59,9 @@ def exported(run: Run, file_format: str) -> HttpResponseBase:
 
 def outputs_of(run: Run, attempts: Iterable[Attempt]) -> dict[str, str | None]:
     """By trace id."""
-    traces = list(Trace.objects.within(run.project_id).filter(trace_id__in=[attempt.trace_id for attempt in attempts]))
-    transcripts = transcripts_of(traces)
-    return {trace.trace_id: transcripts[trace.pk].output for trace in traces}
+    traces = Trace.objects.within(run.project_id).filter(trace_id__in=[attempt.trace_id for attempt in attempts])
+    trace_ids = dict(traces.values_list("pk", "trace_id"))
+    return {trace_ids[key]: output for key, output in final_outputs(trace_ids).items()}
 
 
 def find_score(run: Run, score_id: int) -> Score:

@@ -1,12 +1,14 @@
 """Starting a run: its attempts and pending scores are written, and a worker is woken."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
 
 import msgspec
 from django.db import transaction
-from django.db.models import F, FloatField, IntegerField, QuerySet, UUIDField, Value
+from django.db.models import F, FloatField, IntegerField, QuerySet, Value
 from django.db.models.functions import Cast
+from django.utils import timezone
 
 from datasets.models import Revision
 from datasets.traces.prices import Usage
@@ -19,8 +21,11 @@ from runs.configs import check_judges_fit
 from runs.criteria import checked_criteria
 from runs.models import Attempt, Run, RunJudge, Score
 from runs.scoring.waking import wake_a_worker
-from runs.states import Outcome, ScoreState
+from runs.states import UNSTARTED, Outcome, ScoreState, Status
 from runs.totals import Spending, Tally, Totals
+
+# A larger run is written in parts and out of sight, so that on SQLite others can write in between.
+SCORES_PER_TRANSACTION = 10_000
 
 
 class Planned(NamedTuple):
@@ -53,32 +58,20 @@ def start_run(
     awaits_agent = run.has_agent and isinstance(on, QuerySet)
     run.is_open, run.judge_versions = stays_open or reports is not None, list(versions)
     checked = reporting.checked(run, on, reports) if reports and isinstance(on, QuerySet) else {}
-    with transaction.atomic():
-        run.save(force_insert=True)
-        RunJudge.objects.bulk_create(RunJudge(run=run, version=version) for version in versions)
-        _insert_attempts(run, on)
-        for version in versions:
-            is_awaited = run.is_open and (awaits_agent or version.kind == "external")
-            bulk.insert_from(
-                Score,
-                run.attempts.order_by("pk"),
-                run=F("run"),
-                attempt=F("pk"),
-                version=Value(version.pk),
-                provider=Cast(Value(version.provider_id), IntegerField()),
-                due_at=Cast(Value(None if is_awaited else 0), FloatField()),
-            )
-        if checked:
-            reporting.apply(run.pk, checked)
-        if run.is_open and not stays_open:
-            reporting.seal(run.pk)
-        wake_a_worker()
+    is_large = attempt_count * len(versions) > SCORES_PER_TRANSACTION
+    with nullcontext() if is_large else transaction.atomic():
+        _write(run, _planned(run, on) if isinstance(on, QuerySet) else on, awaits_agent)
+        if is_large:
+            bulk.analyse(Attempt, Score)
+        _release(run, checked, stays_open)
     return run
 
 
 def check_spending_cap(cap: float | None, versions: Sequence[JudgeVersion]) -> None:
+    if cap is None:
+        return
     unpriced = [each for each in versions if each.provider and each.provider.cost(Usage(1, 1), each.spec.model) is None]
-    if cap is not None and unpriced:
+    if unpriced:
         advice = "A superuser can give it one under Providers in the admin."
         raise Refusal(f"A spending cap cannot be kept, because {unpriced[0].model} has no known price. {advice}")
 
@@ -100,17 +93,43 @@ def _check(run: Run, versions: Sequence[JudgeVersion], attempt_count: int) -> No
     checked_criteria(versions, run.gate, run.pass_condition)
 
 
-def _insert_attempts(run: Run, on: Any) -> None:
-    if not isinstance(on, QuerySet):
-        key = bulk.prepared(Attempt, "run", run.pk)
-        bulk.insert(Attempt, ["run", *Planned._fields], ((key, *planned) for planned in on))
-        return
+def _planned(run: Run, revisions: QuerySet[Revision]) -> Iterator[Planned]:
+    rows = revisions.values_list("pk", "trace_id", "position", named=True)
     for repetition in range(1, run.repetitions + 1):
-        bulk.insert_from(
-            Attempt,
-            on,
-            run=Cast(Value(run.pk), UUIDField()),
-            revision=F("pk"),
-            repetition=Value(repetition),
-            trace_id=Value("") if run.has_agent else F("trace_id"),
-        )
+        for chunk in bulk.walk(rows, "position", SCORES_PER_TRANSACTION):
+            yield from (Planned(row.pk, repetition, "" if run.has_agent else row.trace_id) for row in chunk)
+
+
+def _write(run: Run, attempts: Iterable[Planned], awaits_agent: bool) -> None:
+    with transaction.atomic():
+        run.status = UNSTARTED
+        run.save(force_insert=True)
+        RunJudge.objects.bulk_create(RunJudge(run=run, version=version) for version in run.judge_versions)
+    key, last = bulk.prepared(Attempt, "run", run.pk), 0
+    for chunk in bulk.chunks(attempts, SCORES_PER_TRANSACTION // len(run.judge_versions)):
+        with bulk.turn():
+            bulk.insert(Attempt, ["run", *Planned._fields], ((key, *planned) for planned in chunk))
+            new = run.attempts.filter(pk__gt=last).order_by("pk")
+            for version in run.judge_versions:
+                is_awaited = run.is_open and (awaits_agent or version.kind == "external")
+                bulk.insert_from(
+                    Score,
+                    new,
+                    run=F("run"),
+                    attempt=F("pk"),
+                    version=Value(version.pk),
+                    provider=Cast(Value(version.provider_id), IntegerField()),
+                    due_at=Cast(Value(None if is_awaited else 0), FloatField()),
+                )
+            last = new.values_list("pk", flat=True).latest("pk")
+
+
+@transaction.atomic
+def _release(run: Run, reports: reporting.Checked, stays_open: bool) -> None:
+    run.status, run.queued_at, run.changed_at = Status.PENDING, timezone.now(), timezone.now()
+    run.save(update_fields=["status", "queued_at", "changed_at"])
+    if reports:
+        reporting.apply(run.pk, reports)
+    if run.is_open and not stays_open:
+        reporting.seal(run.pk)
+    wake_a_worker()

@@ -10,6 +10,8 @@ class Status(models.TextChoices):
 
 
 ACTIVE = (Status.PENDING, Status.RUNNING)
+# The status of a run whose rows are still being written. No door and no worker sees such a run.
+UNSTARTED = "unstarted"
 
 
 class Purpose(models.TextChoices):

@@ -1,6 +1,7 @@
 """Runs of a test config, and runs that judge a finished run's traces again."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Annotated, Any
 from uuid import UUID, uuid4
 
@@ -23,7 +24,7 @@ from runs.analysis.comparison import comparable, lacking_in
 from runs.configs import Choice, versions_of
 from runs.models import Run, Score, TestConfig
 from runs.starting import Planned, start_run
-from runs.states import Purpose, Status
+from runs.states import UNSTARTED, Purpose, Status
 
 Short = Annotated[str, Meta(max_length=limits.NAME_LENGTH)]
 
@@ -67,6 +68,8 @@ def run_config(
     if options.id and (earlier := Run.objects.filter(pk=options.id).first()):
         if earlier.config_id != config.pk:
             raise Conflict("That id is taken. Choose a random one.")
+        if earlier.status == UNSTARTED:
+            raise Conflict("The run with that id is still being set up. Send this again in a moment.")
         return earlier
     run = Run(
         id=options.id or uuid4(),
@@ -118,7 +121,7 @@ def rescore(parent: Run, user: User | None, versions: Sequence[JudgeVersion], li
         **{name: getattr(parent, name) for name in (*kept, "git_commit", "git_branch", "baseline")},
     )
     planned = list(map(Planned._make, parent.attempts.order_by("pk").values_list(*Planned._fields)))
-    with transaction.atomic():
+    with transaction.atomic() if any(each.kind == "external" for each in versions) else nullcontext():
         start_run(run, versions, planned)
         if run.is_open:
             _copy_external_scores(parent, run)

@@ -1,16 +1,36 @@
-"""Why a run is making no progress."""
+"""Waiting for a run, and why it is making no progress."""
 
 import math
+import threading
 import time
 
 from django.conf import settings
 from django.utils import timezone
 
+from runs.lookup import find_run
 from runs.models import Run, Worker
-from runs.states import AWAITING_TRACE
+from runs.states import ACTIVE, AWAITING_TRACE
 
 # A shorter silence is ordinary.
 PATIENCE_SECONDS = 3
+HOLD_SECONDS = 1.0
+HOLD_STEP_SECONDS = 0.02
+# Each held request takes a thread, and most must stay free.
+holding = threading.BoundedSemaphore(settings.WEB_THREADS // 4)
+
+
+def after_a_moment(run: Run) -> Run:
+    """The run as soon as it has ended, or as it stands after a short wait."""
+    if not (run.is_active and holding.acquire(blocking=False)):
+        return run
+    try:
+        deadline = time.monotonic() + HOLD_SECONDS
+        is_active = Run.objects.filter(pk=run.pk, status__in=ACTIVE).exists
+        while time.monotonic() < deadline and is_active():
+            time.sleep(HOLD_STEP_SECONDS)
+    finally:
+        holding.release()
+    return find_run(run.project, str(run.pk))
 
 
 def waiting_reason(run: Run) -> str | None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from datasets.traces.conventions import describes, read_span
+from datasets.traces.loading import outlines_of
 from datasets.traces.masking import Masker
 from datasets.traces.messages import steps_received
 from datasets.traces.models import Span, Trace
@@ -86,7 +87,7 @@ def _store(project: Project, arrivals: dict[str, list[Arrival]], offline: bool) 
     bulk.lock(project)
     in_project = Trace.objects.within(project)
     stored = {trace.trace_id: trace for trace in in_project.filter(trace_id__in=arrivals)}
-    outlines = _stored_outlines(stored.values())
+    outlines = outlines_of([trace.pk for trace in stored.values()])
     project_id, now = bulk.prepared(Trace, "project", project.pk), time.time()
     new_traces, changed_traces, accepted = [], [], {}
     for trace_id, arrived in arrivals.items():
@@ -115,14 +116,6 @@ def _store(project: Project, arrivals: dict[str, list[Arrival]], offline: bool) 
     )
     tagged = [new for *_, new in taken if type(new.reading.tags) is list]
     store_tags(project, ((new.span.trace_id, str(tag)) for new in tagged for tag in new.reading.tags))
-
-
-def _stored_outlines(traces: Iterable[Trace]) -> dict[int, dict[str, Outline]]:
-    outlines: dict[int, dict[str, Outline]] = defaultdict(dict)
-    rows = Span.objects.filter(trace__in=traces).order_by("pk").values_list("trace", *Outline._fields)
-    for trace_key, *columns in rows:
-        outlines[trace_key][columns[0]] = Outline(*columns)
-    return outlines
 
 
 def _take_news(known: dict[str, Outline], arrived: list[Arrival]) -> dict[str, Arrival]:

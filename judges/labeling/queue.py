@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Annotated, Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 from msgspec import Meta, Struct
 
@@ -50,12 +50,12 @@ def _locked(session: Session) -> Iterator[None]:
 def lease_item(session: Session, user: User, besides: Collection[int] = (), ahead: bool = False) -> Assignment | None:
     """The person's next item, which may be one that they hold already. `besides` are those on their screen."""
     with _locked(session):
-        leased, now = list(session.assignments.filter(state=State.LEASED)), timezone.now()
-        own = [each for each in leased if each.user_id == user.pk]
+        own_or_abandoned = Q(user=user) | Q(changed_at__lt=timezone.now() - LEASE)
+        leased = list(session.assignments.filter(own_or_abandoned, state=State.LEASED))
         for assignment in leased:
-            if assignment not in own and assignment.changed_at < now - LEASE:
+            if assignment.user_id != user.pk:
                 _move(assignment, State.LAPSED)
-        if held := [each for each in own if each.item_id not in besides]:
+        if held := [each for each in leased if each.user_id == user.pk and each.item_id not in besides]:
             return _move(min(held, key=lambda each: each.pk), State.LEASED)
         had = Assignment.objects.filter(item=OuterRef("pk"), user=user).exclude(state=State.LAPSED)
         free = session.items.filter(~Exists(had), remaining__gt=0).exclude(pk__in=besides).order_by("pk")

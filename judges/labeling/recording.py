@@ -115,7 +115,8 @@ def record_labels(
             subject = (revision.example_id, revision.pk, new.trace_id, new.item_id)
             kept = (splits[revision.example_id], seen_texts[new.trace_id == revision.trace_id])
             rows.append((*shared, *subject, *new.rater, value, note, *kept, when if value is None else None))
-        Label.objects.filter(pk__in=replaced).update(replaced_at=now)
+        if replaced:
+            Label.objects.filter(pk__in=replaced).update(replaced_at=now)
         bulk.insert(Label, COLUMNS, rows)
 
 

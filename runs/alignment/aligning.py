@@ -78,7 +78,7 @@ def consultations(version: JudgeVersion, dataset: Dataset) -> dict[str, int]:
 
 def alignment_runs(version: JudgeVersion, dataset: Dataset | None = None) -> QuerySet[Run]:
     """The latest first."""
-    runs = Run.objects.filter(project=version.judge.project_id, purpose=Purpose.ALIGNMENT, judges__version=version)
+    runs = Run.objects.within(version.judge.project_id).filter(purpose=Purpose.ALIGNMENT, judges__version=version)
     runs = (
         runs.exclude(status=Status.CANCELLED)
         .select_related("project", "dataset_version__dataset")

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from datasets.lookup import find_version
 from judgeval_site.errors import Refusal, named_in_body
 from judgeval_site.projects.doors import ProjectEndpoint
-from judgeval_site.rest.bodies import Shape
+from judgeval_site.rest.bodies import Shape, shaped_query
 from judgeval_site.shapes import shaped
 from judgeval_site.template_helpers import absolute
 from runs import lifecycle, reporting, summaries
@@ -21,7 +21,7 @@ from runs.models import Push, Run
 from runs.pushing import pushed_plan
 from runs.states import Outcome, ScoreState, Status
 from runs.testing import Options, external_version, plan_of, rescore, run_config
-from runs.waiting import waiting_reason
+from runs.waiting import after_a_moment, waiting_reason
 
 
 def counts_field(name: str, keys: list[str], source: str) -> Any:
@@ -120,6 +120,10 @@ class NewRun(Options, kw_only=True, forbid_unknown_fields=True):
     attempts: list[reporting.Report] | None = None
 
 
+class Patience(Struct):
+    wait: bool = False
+
+
 class RunChange(Struct, forbid_unknown_fields=True):
     summary_scores: dict[str, Any]
 
@@ -133,8 +137,9 @@ class Rescoring(Struct, forbid_unknown_fields=True):
 
 
 class RunEndpoint(ProjectEndpoint):
-    def detail_of(self, run_id: Any, status: int = 200) -> Response:
+    def detail_of(self, run_id: Any, status: int = 200, wait: bool = False) -> Response:
         run = find_run(self.project, str(run_id))
+        run = after_a_moment(run) if wait else run
         return Response(RunDetailSerializer(run, context={"request": self.request}).data, status)
 
 
@@ -166,9 +171,10 @@ class Runs(RunEndpoint):
 
 
 class RunDetail(RunEndpoint):
-    @extend_schema(responses=RunDetailSerializer)
+    @extend_schema(responses=RunDetailSerializer, parameters=[OpenApiParameter("wait", bool)])
     def get(self, request: Request, project: str, run_id: str) -> Response:
-        return self.detail_of(run_id)
+        """With `wait`, the reply is held until the run ends, for at most a second."""
+        return self.detail_of(run_id, wait=shaped_query(request, Patience).wait)
 
     @extend_schema(request=Shape.body(RunChange), responses=RunDetailSerializer)
     def patch(self, request: Request, project: str, run_id: str) -> Response:

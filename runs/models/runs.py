@@ -14,11 +14,13 @@ from judgeval_site.fields import JSONTextField
 from judgeval_site.projects.models import Project
 from judgeval_site.projects.scoping import Scoped
 from runs.models.configs import TestConfig
-from runs.states import ACTIVE, Outcome, Purpose, Status
+from runs.states import ACTIVE, UNSTARTED, Outcome, Purpose, Status
 from runs.totals import Totals
 
 
 class Run(Scoped):
+    live = ~models.Q(status=UNSTARTED)
+
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     name = models.CharField(max_length=limits.NAME_LENGTH)

@@ -11,6 +11,7 @@ from datasets.models import Revision
 from datasets.traces.models import Span, Tag, Trace
 from judgeval_site import bulk
 from judgeval_site.projects.models import Project
+from runs.discarding import discard_leftovers
 from runs.models import Attempt, Score
 
 CHUNK = 500
@@ -22,6 +23,7 @@ def sweep() -> None:
 
 @lru_cache(maxsize=1)
 def _once_in(hour: int) -> None:
+    async_task(discard_leftovers)
     if Project.objects.exclude(keep_traces_days=None).exists():
         async_task(delete_old_traces)
 

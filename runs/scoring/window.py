@@ -15,6 +15,9 @@ from runs.scoring.jobs import Job
 MOST_TRIES = 3
 RETRY_SECONDS = 1.0
 LONGEST_RETRY_SECONDS = 60
+# Calls that start together move in lockstep, each waiting at every step for all the others.
+STARTS_AT_ONCE = 16
+BETWEEN_STARTS_SECONDS = 0.001
 
 
 class Turns:
@@ -71,11 +74,14 @@ class Window:
         self._interrupt = interrupt
 
     def fill(self) -> None:
-        while self.queue and len(self.calls) < self.slots and time.time() >= self.paused_until:
+        for _ in range(STARTS_AT_ONCE):
+            if not self.queue or len(self.calls) >= self.slots or time.time() < self.paused_until:
+                return
             job = self.queue.take()
             task = asyncio.create_task(self._call(job))
             self.calls[task] = job
             task.add_done_callback(self._slide)
+        asyncio.get_running_loop().call_later(BETWEEN_STARTS_SECONDS, self.fill)
 
     def halt_all(self, cause: str) -> None:
         self.halts |= dict.fromkeys(self.queue.run_ids, cause)

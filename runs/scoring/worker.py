@@ -37,8 +37,8 @@ TICK_SECONDS = 0.1
 # How long to leave a lane that had nothing due, or a score whose trace is not in.
 REST_SECONDS = 0.25
 LANES_PER_TICK = 8
-# Larger batches score a little faster, but on SQLite every other writer waits while one is written.
-LOCAL_BACKLOG = 250
+# Larger batches score a little faster, but replies wait while one is read, and on SQLite so do other writers.
+BATCH = 250
 BACKLOG_PER_SLOT = 3
 SMALLEST_BACKLOG = 8
 # A worker that computes for this share of the time asks for another to join it.
@@ -139,11 +139,11 @@ class ScoringWorker:
         for provider, lanes in by_provider.items():
             window = self._window(provider) if provider else None
             queue = window.queue if window else self.local
-            backlog = BACKLOG_PER_SLOT * provider.concurrency if provider else LOCAL_BACKLOG
+            backlog = BACKLOG_PER_SLOT * provider.concurrency if provider else BATCH
             each, now = max(SMALLEST_BACKLOG, backlog // len(lanes)), time.monotonic()
             hungry = [lane for lane in lanes if lane.next_turn <= now and queue.count(lane.run.pk) <= each // 2]
             for lane in sorted(hungry, key=lambda lane: lane.next_turn)[:LANES_PER_TICK]:
-                self._feed(lane, queue, each - queue.count(lane.run.pk))
+                self._feed(lane, queue, min(BATCH, each - queue.count(lane.run.pk)))
             if window and any(lane.next_turn <= time.monotonic() for lane in lanes):
                 window.refill_below = min(len(queue), backlog) // 4
 

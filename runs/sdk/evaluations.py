@@ -24,9 +24,10 @@ from runs import results
 from runs.lookup import find_run
 from runs.models import Run, Score
 from runs.reporting import Posted, Report
-from runs.sdk.runs import after_a_moment, scorer_entry
+from runs.sdk.runs import scorer_entry
 from runs.starting import start_run
 from runs.testing import external_version
+from runs.waiting import after_a_moment
 
 
 class Named(Struct):

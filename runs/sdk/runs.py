@@ -1,8 +1,5 @@
-import threading
-import time
 from typing import Annotated, Any
 
-from django.conf import settings
 from django.urls import path
 from msgspec import Meta, Struct
 from rest_framework.request import Request
@@ -20,14 +17,9 @@ from runs.lookup import find_config, find_run
 from runs.models import Attempt, Run, Score
 from runs.reporting import Report
 from runs.sdk.configs import Pin
-from runs.states import ACTIVE, AGENT_FAILED, ScoreState
+from runs.states import AGENT_FAILED, ScoreState
 from runs.testing import Options, plan_of, run_config
-from runs.waiting import waiting_reason
-
-# The SDKs ask for a run's status at once and then every 2 s, so the first answer is held in case it ends soon.
-HOLD_SECONDS = 1.0
-HOLD_STEP_SECONDS = 0.02
-holding = threading.BoundedSemaphore(settings.WEB_THREADS // 4)
+from runs.waiting import after_a_moment, waiting_reason
 
 VALUE_KEYS = {"binary": "bool_value", "categorical": "str_value", "numeric": "num_value"}
 
@@ -129,18 +121,6 @@ def item_entry(attempt: Attempt, scores: list[Score]) -> dict[str, Any]:
     }
 
 
-def after_a_moment(run: Run) -> Run:
-    if not (run.is_active and holding.acquire(blocking=False)):
-        return run
-    try:
-        deadline = time.monotonic() + HOLD_SECONDS
-        while time.monotonic() < deadline and Run.objects.filter(pk=run.pk, status__in=ACTIVE).exists():
-            time.sleep(HOLD_STEP_SECONDS)
-    finally:
-        holding.release()
-    return find_run(run.project, str(run.pk))
-
-
 class Runs(SdkEndpoint):
     def post(self, request: Request, project: str) -> Response:
         body = shaped(request.data, NewRun)
@@ -159,6 +139,7 @@ class Runs(SdkEndpoint):
 
 class RunDetail(SdkEndpoint):
     def get(self, request: Request, project: str, run_id: str) -> Response:
+        # The SDKs ask at once and then every 2 s, so the answer is held in case the run ends soon.
         return Response(run_entry(request, after_a_moment(find_run(self.project, run_id))))
 
 

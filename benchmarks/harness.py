@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -170,5 +171,7 @@ class Report:
         print(f"{name:<62} {value:>10,.{2 if value < 100 else 0}f} {unit:<8} {target}", flush=True)
 
     def exit(self) -> None:
-        print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+        # Shared cores change their speed, and this shows how fast they were.
+        yardstick = timeit.timeit(lambda: json.loads(json.dumps(WORDS)), number=100_000)
+        print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores; a fixed loop took {yardstick:.2f} s")
         sys.exit(self.missed)

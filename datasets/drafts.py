@@ -106,6 +106,7 @@ class Draft:
         self.summary = ", ".join(changes)
         if previous and not changes:
             return
+        bulk.analyse(Revision, self.added + self.changed)
         with dataset.claiming_name(), self._writing():
             dataset.current_version = DatasetVersion.objects.create(
                 dataset=dataset,

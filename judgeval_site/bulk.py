@@ -18,6 +18,7 @@ from judgeval_site import jsontext
 Item = TypeVar("Item")
 
 LONGEST_REST_SECONDS = 0.025
+WORTH_ANALYSING = 10_000
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -65,10 +66,11 @@ def turn() -> Iterator[None]:
         time.sleep(min(time.monotonic() - started, LONGEST_REST_SECONDS))
 
 
-def analyse(*models: type[Model]) -> None:
+def analyse(model: type[Model], new_rows: int) -> None:
     """After a large load. Until autovacuum comes round, PostgreSQL would plan as if the new rows were not there."""
-    if connection.vendor == "postgresql":
-        connection.cursor().execute(f"ANALYZE (SKIP_LOCKED) {', '.join(map(_table, models))}")
+    if connection.vendor == "postgresql" and new_rows > WORTH_ANALYSING:
+        keys = (_column(model, each.name) for each in model._meta.fields if each.get_internal_type() != "TextField")
+        connection.cursor().execute(f"ANALYZE (SKIP_LOCKED) {_table(model)} ({', '.join(keys)})")
 
 
 def prepared(model: type[Model], name: str, value: Any) -> Any:

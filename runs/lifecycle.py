@@ -14,11 +14,11 @@ from judges.verdicts import Cause
 from judgeval_site import bulk
 from judgeval_site.errors import Conflict, Refusal
 from judgeval_site.fields import storable
-from runs.models import Exchange, Run, Score
+from runs.models import Attempt, Exchange, Run, Score
 from runs.outcomes import average_within_examples, settle_attempts
 from runs.scoring.waking import wake_a_worker
 from runs.states import Outcome, Purpose, ScoreState, Status
-from runs.totals import Tally
+from runs.totals import Tally, bump
 
 CHANGING = [
     "status",
@@ -31,6 +31,8 @@ CHANGING = [
     "finished_at",
     "stored_totals",
 ]
+# A larger run is started and cancelled in parts, so that on SQLite others can write in between.
+SCORES_PER_TRANSACTION = 10_000
 # The summary of a run with more attempts than this is worked out before anyone asks for it.
 WORTH_PREPARING = 2000
 PREPARERS: dict[str, str] = {
@@ -78,9 +80,25 @@ def cancel_run(run_id: UUID) -> None:
         if run.status == Status.COMPLETED:
             raise Conflict("This run has already completed.")
         run.status, run.error, run.is_open = Status.CANCELLED, "", False
-        run.scores.filter(state=ScoreState.PENDING).update(state=ScoreState.CANCELLED, due_at=None, cause="")
-        run.attempts.filter(outcome=Outcome.PENDING).update(outcome=Outcome.UNDETERMINED)
-        _recount(run)
+        _cancel_some_scores(run)
+    while run.status == Status.CANCELLED and run.attempts.filter(outcome=Outcome.PENDING).exists():
+        with bulk.turn(), changing(run_id) as run:
+            if run.status == Status.CANCELLED:  # else it has been resumed meanwhile
+                _cancel_some_scores(run)
+
+
+def _cancel_some_scores(run: Run) -> None:
+    pending = run.attempts.filter(outcome=Outcome.PENDING).order_by("pk").values_list("pk", flat=True)
+    ids = list(pending[: SCORES_PER_TRANSACTION // len(run.totals.judges)])
+
+    for version_id, tally in run.totals.judges.items():
+        scores = Score.objects.filter(attempt__in=ids, version=version_id, state=ScoreState.PENDING)
+        count = scores.update(state=ScoreState.CANCELLED, due_at=None, cause="")
+        bump(tally.states, ScoreState.PENDING, -count)
+        bump(tally.states, ScoreState.CANCELLED, count)
+    Attempt.objects.filter(pk__in=ids).update(outcome=Outcome.UNDETERMINED)
+    bump(run.totals.outcomes, Outcome.PENDING, -len(ids))
+    bump(run.totals.outcomes, Outcome.UNDETERMINED, len(ids))
 
 
 def scores_to_retry(run: Run) -> QuerySet[Score]:

@@ -19,13 +19,11 @@ from judgeval_site.fields import storable
 from runs import reporting
 from runs.configs import check_judges_fit
 from runs.criteria import checked_criteria
+from runs.lifecycle import SCORES_PER_TRANSACTION
 from runs.models import Attempt, Run, RunJudge, Score
 from runs.scoring.waking import wake_a_worker
 from runs.states import UNSTARTED, Outcome, ScoreState, Status
 from runs.totals import Spending, Tally, Totals
-
-# A larger run is written in parts and out of sight, so that on SQLite others can write in between.
-SCORES_PER_TRANSACTION = 10_000
 
 
 class Planned(NamedTuple):
@@ -58,11 +56,11 @@ def start_run(
     awaits_agent = run.has_agent and isinstance(on, QuerySet)
     run.is_open, run.judge_versions = stays_open or reports is not None, list(versions)
     checked = reporting.checked(run, on, reports) if reports and isinstance(on, QuerySet) else {}
-    is_large = attempt_count * len(versions) > SCORES_PER_TRANSACTION
-    with nullcontext() if is_large else transaction.atomic():
+    score_count = attempt_count * len(versions)
+    with nullcontext() if score_count > SCORES_PER_TRANSACTION else transaction.atomic():
         _write(run, _planned(run, on) if isinstance(on, QuerySet) else on, awaits_agent)
-        if is_large:
-            bulk.analyse(Attempt, Score)
+        bulk.analyse(Attempt, attempt_count)
+        bulk.analyse(Score, score_count)
         _release(run, checked, stays_open)
     return run
 
@@ -101,6 +99,7 @@ def _planned(run: Run, revisions: QuerySet[Revision]) -> Iterator[Planned]:
 
 
 def _write(run: Run, attempts: Iterable[Planned], awaits_agent: bool) -> None:
+    """Out of sight, so that a start which is cut short never looks like a run."""
     with transaction.atomic():
         run.status = UNSTARTED
         run.save(force_insert=True)

@@ -10,6 +10,7 @@ from datasets.examples import BadExamples, Problem
 from datasets.files.tables import Table, Unreadable
 from datasets.files.uploads import table_in
 from datasets.models import Dataset
+from judges.labeling.models import Label
 from judges.labeling.recording import Circumstances, NewLabel, Rater, group_by, on_scale, record_labels
 from judges.labeling.visibility import default_visible_fields
 from judges.models import JudgeVersion
@@ -129,4 +130,5 @@ def _import(
             version.judge,
             f"imported {len(labels):,} {'rulings' if origin.as_rulings else 'labels'} for {dataset}",
         )
+    bulk.analyse(Label, len(labels))
     return len(labels)

@@ -80,7 +80,7 @@ def own_assignment(access: Access, session: Session, item_id: int) -> Assignment
 
 
 def _assignment(session: Session, item_id: int, user: User) -> Assignment:
-    stored = session.assignments.filter(item=item_id, user=user).first()
+    stored = session.assignments.filter(item=item_id, user=user).select_related("item__revision").first()
     return stored or Assignment(session=session, item_id=item_id, user=user, state=State.LAPSED)
 
 

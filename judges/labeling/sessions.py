@@ -97,6 +97,7 @@ def create_session(
         key = bulk.prepared(Item, "session", session.pk)
         rows = ((key, *subject, setup.overlap + (place in extra)) for place, subject in enumerate(subjects))
         bulk.insert(Item, ["session", "revision", "trace_id", "remaining"], rows)
+    bulk.analyse(Item, len(subjects))
     return session
 
 

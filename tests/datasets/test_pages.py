@@ -1,5 +1,7 @@
 """Browsing and changing a dataset."""
 
+from urllib.parse import urlencode
+
 from datasets.models import Revision
 from tests.support.samples import SAYS_YES, answers, numbered_answers, span, trace_id
 
@@ -45,6 +47,14 @@ def test_a_schema_change_is_checked_against_the_rows_and_the_configs(api, signed
     change({"answer": {"type": "string"}, "n": {"type": "integer"}}, 200, fill={"n": 1})
     signed_in("editor").post("/p/support/datasets/config/schema/", {"name": "ok", "kind": "boolean", "fill": "yes"})
     assert api.rows("config") == [{"answer": "yes", "n": 1, "ok": True}]
+
+
+def test_a_search_takes_no_character_as_a_pattern(api):
+    texts = ["a.c", "abc", "a_c", "a%c", "a\\c", "(a[c", "a*c+", "^a$c"]
+    api.post("datasets/", {"name": "d", "examples": [{"q": text} for text in texts]})
+    for text in texts:
+        found = api.all(f"datasets/d/examples/?{urlencode({'q': text.upper()})}")
+        assert [each["fields"]["q"] for each in found] == [text]
 
 
 def test_examples_are_searched_and_sliced(api, signed_in):

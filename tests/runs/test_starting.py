@@ -11,7 +11,7 @@ from datasets.models import Dataset
 from datasets.traces.models import Trace
 from judges.models import Judge
 from judgeval_site.projects.models import Project
-from runs import starting
+from runs import lifecycle, starting
 from runs.discarding import discard_leftovers
 from runs.models import Attempt, Run, Score
 from runs.operating.retention import delete_old_traces
@@ -21,7 +21,8 @@ from tests.support.samples import SAYS_YES, answers, span
 
 @pytest.fixture(autouse=True)
 def small_transactions(monkeypatch):
-    monkeypatch.setattr(starting, "SCORES_PER_TRANSACTION", 4)
+    for module in (starting, lifecycle):
+        monkeypatch.setattr(module, "SCORES_PER_TRANSACTION", 4)
 
 
 def hours_later():
@@ -40,6 +41,14 @@ def test_a_run_written_in_parts_has_each_score_once_and_in_order(api):
         [value, value] for value in [True, False, True, False, True] * 3
     ]
     assert run["status"] == "completed"
+
+
+def test_a_run_cancelled_in_parts_is_cancelled_whole_and_can_be_resumed(api):
+    api.config(answers(*["yes"] * 7), SAYS_YES, SAYS_YES)
+    run = api.post(f"runs/{api.start()['id']}/cancel/")
+    assert (run["counts"]["cancelled"], run["counts"]["pending"], run["attempts"]["undetermined"]) == (14, 0, 7)
+    assert {score["state"] for score in api.scores(run)} == {"cancelled"}
+    assert api.finish(api.post(f"runs/{run['id']}/resume/", {}))["attempts"]["passed"] == 7
 
 
 def test_a_start_that_is_cut_short_shows_no_run_and_is_cleared_away(api, monkeypatch):

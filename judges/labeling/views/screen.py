@@ -46,6 +46,8 @@ def screen(request: HttpRequest, access: Access, session_id: UUID) -> HttpRespon
 
 
 def _grant(access: Access, session: Session, wish: Wish) -> dict[str, Any]:
+    # Read before the lock is taken, since everybody else who labels waits for that.
+    session.versions, session.dataset_version.dataset.current  # noqa: B018
     shown = _next_shown(access, session, wish)
     return {
         "item": shown and {"id": shown.item_id, "html": _item_html(access, session, shown)},

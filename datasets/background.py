@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from datasets.collecting import Recipe, Sample, collect_traces, sample_of
 from datasets.feeds import create_feed
-from datasets.files.as_traces import Mapping, import_traces
+from datasets.files.as_traces import Mapping, import_traces, is_otlp
 from datasets.files.importing import Plan, import_message, import_table
 from datasets.files.uploads import survey_of, table_of
 from datasets.lookup import find_dataset
@@ -37,8 +37,9 @@ def import_upload_as_traces(progress: Progress, upload_id: str, mapping: dict) -
         watch = partial(progress.counting, total=found.row_count)
         count = import_traces(project, table, found, msgspec.convert(mapping, Mapping), Path(upload.name).stem, watch)
     upload.delete()
+    own = {} if is_otlp(found) else {"name": Path(upload.name).stem}
     return {
-        "url": reverse("traces", args=[project.handle]),
+        "url": reverse("traces", args=[project.handle], query=own),
         "message": f"{upload}: {count:,} trace{'s' * (count != 1)}.",
     }
 

@@ -26,6 +26,8 @@ from judgeval_site.projects.forms import refusals_as_messages
 from judgeval_site.projects.models import AuditEvent
 
 VERSIONS_SHOWN = 50
+# In the editor's address, it has saving lead back to the judge's own page.
+FROM_SITE = "from_site"
 
 
 def shown_when(fields: list[str], **values: Iterable[str]) -> tuple[None, dict[str, Any]]:
@@ -92,6 +94,16 @@ class JudgeAdmin(NamedAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         return super().render_change_form(request, context | {"starters": list(STARTERS)}, *args, **kwargs)
+
+    def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        if FROM_SITE in request.GET:
+            return HttpResponseRedirect(obj.get_absolute_url())
+        return super().response_post_save_add(request, obj)
+
+    def response_post_save_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        if FROM_SITE in request.GET:
+            return HttpResponseRedirect(obj.latest_version().get_absolute_url())
+        return super().response_post_save_change(request, obj)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"projects": self.projects(request)})

@@ -21,6 +21,7 @@ from runs.statistics import SIGNIFICANCE
 OUTCOMES = ("fail", "incomplete", "inconclusive", "pass")
 RUNS_SEARCHED = 50
 NO_BASELINE = "No baseline"
+NO_BRANCH_ADVICE = "Pin a run on its page, or give the test config a baseline branch."
 
 
 class Criterion(Struct):
@@ -170,7 +171,9 @@ def _ceilings(run: Run, gate: Gate) -> Iterator[Criterion]:
 
 def _regressions(run: Run, baseline: Run | None, gate: Gate, decision: Decision) -> Iterator[Criterion]:
     if baseline is None:
-        yield Criterion(NO_BASELINE, "inconclusive", "There is no baseline yet. Pin a run, or run the followed branch.")
+        branch = run.config and run.config.baseline_branch
+        advice = f"A run on {branch} that does not fail becomes it." if branch else NO_BRANCH_ADVICE
+        yield Criterion(NO_BASELINE, "inconclusive", f"There is no baseline yet. {advice}")
         return
     comparison, decision.baseline = compare(run, baseline), str(baseline.pk)
     metrics = [metric for metric in comparison.metrics if metric.kind == "pass_rate"]

@@ -105,6 +105,10 @@ def _stored(plan: Plan) -> dict[str, Any]:
     return ids | {"gate": plan.gate, "pass_condition": plan.pass_condition}
 
 
+def _named(record: Any) -> str:
+    return f"{record._meta.verbose_name} {record}"
+
+
 class _Pusher:
     def __init__(self, access: Access, given: Files) -> None:
         self.project, self.user, self.given = access.project, access.user, given
@@ -119,13 +123,13 @@ class _Pusher:
             return False
         if not is_same():
             if self.given.from_branch:
-                self.changes.append(f"{record}: changed for this branch's runs only")
+                self.changes.append(f"{_named(record)}: changed for this branch's runs only")
                 return True
             if not self.given.force and (last is None or last.server_digest != jsontext.digest(state())):
                 what = f"The {record._meta.verbose_name} {record.name!r} was edited on the server, and its file differs"
                 raise Conflict(f"{what}. Copy those edits into the file, or push with --force to drop them.")
             write()
-            self.changes.append(f"{record}: updated")
+            self.changes.append(f"{_named(record)}: updated")
         if not self.given.from_branch:
             self._remember(record, digest, state())
         return False
@@ -137,7 +141,7 @@ class _Pusher:
 
     def _created(self, record: Any, digest: str, state: Any) -> None:
         self._remember(record, digest, state)
-        self.changes.append(f"{record}: created")
+        self.changes.append(f"{_named(record)}: created")
 
     def judge(self, entry: dict[str, Any]) -> tuple[str, JudgeVersion]:
         (name, description, spec), digest = files.read_entry(entry), jsontext.digest(entry)

@@ -38,3 +38,4 @@ class Outcome(models.TextChoices):
 # Causes beside those of `judges.verdicts.Cause`, for scores that no judge has been asked for.
 AGENT_FAILED = "agent failed"
 AWAITING_TRACE = "awaiting trace"
+AGENT_FAILED_REASON = "The agent failed: "  # and then its error

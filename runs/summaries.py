@@ -1,12 +1,16 @@
 """A run's headline figures, each with its n, its interval and what it leaves out."""
 
+from django.utils.text import Truncator
 from msgspec import Struct
 
 from judges.models import JudgeVersion
 from judges.scales import value_label
 from runs.models import Run
+from runs.states import AGENT_FAILED, AGENT_FAILED_REASON, Outcome
 from runs.statistics import Estimate, Moments, bounded_mean, wilson
 from runs.totals import Tally
+
+ERROR_LENGTH = 200
 
 
 class Rate(Struct):
@@ -27,6 +31,17 @@ class JudgeSummary(Struct):
 def pass_rate(run: Run) -> Rate | None:
     attempts = run.totals.attempts
     return _rate(run, attempts["passed"], attempts["failed"], run.totals.passes)
+
+
+def agent_trouble(run: Run) -> str | None:
+    """How often the agent itself failed, which a low pass rate alone would not tell."""
+    count = max(tally.failed_agents for tally in run.totals.judges.values())
+    if run.is_active or not count:
+        return None
+    failed = run.attempts.filter(outcome=Outcome.FAILED, scores__cause=AGENT_FAILED).order_by("pk")
+    reason = failed.values_list("scores__reason", flat=True).first() or ""
+    error = Truncator(reason.removeprefix(AGENT_FAILED_REASON).partition("\n")[0]).chars(ERROR_LENGTH)
+    return f"The agent failed in {count:,} of {run.totals.attempts['total']:,} attempts, first with: {error}"
 
 
 def judge_summaries(run: Run) -> list[JudgeSummary]:

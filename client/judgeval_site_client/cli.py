@@ -92,6 +92,16 @@ def _check(client: Client, options: argparse.Namespace) -> int:
     return int(any(each["count"] and each["check"] in options.fail_on for each in findings))
 
 
+def _function(name: str) -> Any:
+    try:
+        found = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"Cannot load {name}: {error}") from None
+    if not callable(found):
+        raise ValueError(f"{name} is not a function. Write it as MODULE:FUNCTION.")
+    return found
+
+
 def _run(client: Client, options: argparse.Namespace) -> int:
     sys.path.insert(0, os.getcwd())
     passed_on = (
@@ -108,9 +118,9 @@ def _run(client: Client, options: argparse.Namespace) -> int:
     )
     result = client.run(
         options.config,
-        options.task and pkgutil.resolve_name(options.task),
-        evaluators=[pkgutil.resolve_name(each) for each in options.evaluator],
-        summary_evaluators=[pkgutil.resolve_name(each) for each in options.summary_evaluator],
+        options.task and _function(options.task),
+        evaluators=[_function(each) for each in options.evaluator],
+        summary_evaluators=[_function(each) for each in options.summary_evaluator],
         where=dict(options.where),
         parameters=dict(options.parameter),
         push=options.files and _pushed(client, options),

@@ -40,6 +40,9 @@ class Client:
         for dataset in files.get("datasets", []):
             if "file" in dataset:
                 dataset["content"] = base64.b64encode((Path(path).parent / dataset["file"]).read_bytes()).decode()
+        for config in files.get("configs", []):
+            if isinstance(config, dict):  # the server says what is wrong with anything else
+                config.setdefault("baseline_branch", main_branch)
         return self.connection.call(
             "POST", "pushes/", files | {"from_branch": git.branch() != main_branch, "force": force}
         )

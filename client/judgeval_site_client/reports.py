@@ -31,7 +31,7 @@ def markdown(result: Result) -> str:
     lines += [f"- **{each['outcome']}**: {_text(each['detail'])}" for each in gate["criteria"]] or [
         f"- {_text(gate['reason'])}"
     ]
-    lines += [f"- {_text(run['waiting'])}"] if run["waiting"] else []
+    lines += [f"- {_text(run[key])}" for key in ("waiting", "agent_trouble") if run[key]]
     lines += [f"- {_text(name)}: {_text(value)}" for name, value in run["summary_scores"].items()]
     if gate["detectable_change"]:
         lines.append(

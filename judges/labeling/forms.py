@@ -5,17 +5,18 @@ from django import forms
 from datasets.models import Dataset, DatasetVersion
 from datasets.slicing import slice_options
 from judges.labeling.importing import Origin
-from judges.labeling.models import Kind
+from judges.labeling.models import Kind, Label
 from judges.labeling.sessions import Setup
 from judges.labeling.visibility import default_visible_fields, showable_fields
 from judges.lookup import judges_of
 from judges.models import Judge, JudgeVersion
 from judgeval_site import limits
 from judgeval_site.projects.access import Ability
-from judgeval_site.projects.forms import Lines, choices_of, offer
+from judgeval_site.projects.forms import Lines, Suggesting, choices_of, offer
 from judgeval_site.projects.membership import AUTOMATION_USERNAME
 from judgeval_site.projects.models import Project
 
+DATASETS_SUGGESTED_FROM = 10
 TICKS = forms.CheckboxSelectMultiple
 GROUP_HELP = "Examples that share its value are held out together. It is fixed by the dataset's first label."
 
@@ -85,6 +86,10 @@ class SessionForm(forms.Form):
         )
         if kind != Kind.CORRECT:
             del self.fields["corrected_field"]
+        if not members.exists():
+            del self.fields["people"]
+        if Label.objects.filter(dataset=version.dataset_id).exists():
+            del self.fields["group_column"]
 
     def setup(self) -> Setup:
         data = dict(self.cleaned_data)
@@ -111,6 +116,14 @@ class ImportLabelsForm(PickDatasetForm):
     group_column = forms.CharField(label="Group by", required=False, help_text=GROUP_HELP)
     as_rulings = forms.BooleanField(label="These are final rulings, which outrank votes", required=False)
     model_labelled = forms.BooleanField(label="A model gave these labels", required=False)
+
+    def __init__(self, *args: Any, project: Project, **kwargs: Any) -> None:
+        super().__init__(*args, project=project, **kwargs)
+        latest = Dataset.objects.within(project).select_related("current_version").order_by("-created_at")
+        columns = (name for each in latest[:DATASETS_SUGGESTED_FROM] for name in each.current.field_names)
+        suggesting = Suggesting(dict.fromkeys(columns))
+        for name in ("column", "note_column", "group_column"):
+            self.fields[name].widget = suggesting
 
     def origin(self) -> Origin:
         return Origin(**{name: self.cleaned_data[name] for name in Origin.__struct_fields__})

@@ -7,6 +7,8 @@ from django.contrib import messages
 from django.contrib.auth.forms import UserCreationForm
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from judgeval_site import limits
 from judgeval_site.errors import Refusal
@@ -39,6 +41,19 @@ class Lines(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class Suggesting(forms.TextInput):
+    """Takes any text, and offers these as it is typed."""
+
+    def __init__(self, suggestions: Iterable[str]) -> None:
+        super().__init__({"autocomplete": "off"})
+        self.suggestions = list(suggestions)
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        box = super().render(name, value, {**(attrs or {}), "list": f"{name}-suggestions"}, renderer)
+        options = format_html_join("", '<option value="{}">', ([each] for each in self.suggestions))
+        return format_html('{}<datalist id="{}-suggestions">{}</datalist>', box, name, options)
 
 
 def choices_of(values: Iterable[str], empty: str | None = None) -> list[tuple[str, str]]:

@@ -101,7 +101,11 @@ class RunSerializer(serializers.Serializer):
 
 class RunDetailSerializer(RunSerializer):
     waiting = serializers.SerializerMethodField(help_text="Why an active run is making no progress.")
+    agent_trouble = serializers.SerializerMethodField(help_text="How often the agent itself failed, and with what.")
     judges = serializers.SerializerMethodField()
+
+    def get_agent_trouble(self, run: Run) -> str | None:
+        return summaries.agent_trouble(run)
 
     def get_waiting(self, run: Run) -> str | None:
         return waiting_reason(run)

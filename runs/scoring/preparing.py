@@ -15,7 +15,7 @@ from judges.verdicts import Cause, NoVerdict, Subject, focused
 from judgeval_site import jsontext
 from runs.models import Attempt, Exchange, Run, Score
 from runs.scoring.jobs import Job
-from runs.states import AGENT_FAILED, Purpose, ScoreState
+from runs.states import AGENT_FAILED, AGENT_FAILED_REASON, Purpose, ScoreState
 
 SETTLING = ("finished", "has_root", "has_orphans", "received_at")
 
@@ -61,7 +61,7 @@ def prepare(run: Run, score_ids: Sequence[int]) -> tuple[list[Job], list[int]]:
             job.fail(NoVerdict(Cause.TRACE_MISSING, "The trace was erased."))
         elif agent_error:
             job.state, job.passed = ScoreState.NOT_APPLICABLE, False
-            job.cause, job.reason = AGENT_FAILED, f"The agent failed: {agent_error}"
+            job.cause, job.reason = AGENT_FAILED, AGENT_FAILED_REASON + agent_error
         elif run.has_agent and not trace_id:
             job.fail(NoVerdict(Cause.TRACE_MISSING, "The agent reported nothing for this example."))
         elif trace_id and job.trace_revision is None:

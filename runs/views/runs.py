@@ -59,6 +59,7 @@ def run_detail(request: HttpRequest, access: Access, run_id: str) -> HttpRespons
         "cursor": cursor,
         "done": run.totals.counts["total"] - run.totals.counts["pending"],
         "waiting": waiting,
+        "agent_trouble": summaries.agent_trouble(run),
         "counts": run.totals.counts,
         "attempts": run.totals.attempts,
         "pass_rate": summaries.pass_rate(run),
@@ -72,7 +73,9 @@ def run_detail(request: HttpRequest, access: Access, run_id: str) -> HttpRespons
     }
     if is_htmx(request):
         return render_page(request, access, "runs/_live.html", context)
-    context["lacking_a_model"] = judges_lacking_a_model(access.project)
+    in_config = run.config.judges.values_list("judge", flat=True) if run.config else []
+    concerned = {*in_config, *(version.judge_id for version in run.judge_versions)}
+    context["lacking_a_model"] = [each for each in judges_lacking_a_model(access.project) if each.judge_id in concerned]
     return render_page(request, access, "runs/detail.html", context)
 
 

@@ -114,6 +114,20 @@ def test_the_command_loses_no_trace_and_exits_by_the_gate(ci, api, tmp_path):
     ] == [2, 2, 0]
 
 
+def test_a_pushed_config_catches_a_regression_from_the_main_branch_and_names_a_crash(ci, tmp_path):
+    files = {
+        "datasets": [{"name": "d", "examples": numbered_answers(20)}],
+        "judges": [{"name": "j", **OUTPUT_IS_YES}],
+        "configs": [{"name": "c", "dataset": "d", "judges": ["j"], "gate": {"no_regression": True}}],
+    }
+    (tmp_path / "judgeval.yaml").write_text(json.dumps(files))
+    first = ci("run", "c", "mine:agent", "--push", "judgeval.yaml")
+    assert first.returncode == 3 and "A run on main" in first.stdout and "Pushed dataset d: created" in first.stderr
+    crashed = ci("run", "c", "os:getcwd", "--push", "judgeval.yaml", JUDGEVAL_BRANCH="idea")
+    assert crashed.returncode == 1 and "failed in 20 of 20 attempts, first with: TypeError" in crashed.stdout
+    assert ci("run", "c", "absent:agent").stderr == "Error: Cannot load absent:agent: No module named 'absent'\n"
+
+
 def test_an_interrupted_experiment_resumes_and_a_stuck_one_times_out_with_its_cause(ci, api, model, tmp_path):
     api.config(numbered_answers(20), OUTPUT_IS_YES, gate={"min_pass_rate": 1})
     running = ci("run", "config", "mine:agent", "--concurrency", "2", wait=False, PAUSE="0.3")

@@ -39,3 +39,16 @@ def test_a_judge_of_each_kind_is_made_tried_changed_and_promoted_in_the_admin(op
         assert api.get(f"judges/{kind}/")["version"] == "0.0"
         page.get_by_role("button", name="Promote v0.1").click()
         expect(page.locator(".messagelist")).to_contain_text("v0.1 is now prod")
+
+
+def test_saving_a_judge_that_was_opened_from_the_site_leads_back_to_it(open_page):
+    page = open_page("editor")
+    page.goto("/p/support/judges/")
+    page.get_by_role("link", name="New judge").first.click()
+    page.get_by_role("link", name="Helpfulness").click()
+    page.click("[name=_save]")
+    expect(page.locator("h1")).to_contain_text("Helpfulness v0.0")
+    page.get_by_role("link", name="Edit in admin").click()
+    page.fill("#id_prompt", "Is it of any help?")
+    page.click("[name=_save]")
+    expect(page.locator("h1")).to_contain_text("Helpfulness v0.1")

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
+from django_htmx.http import HttpResponseClientRefresh
 
 from datasets.lookup import datasets_of, find_dataset
 from datasets.models import Dataset
@@ -18,7 +19,7 @@ from judgeval_site.charts import Mark, chart, scatter
 from judgeval_site.errors import NotFound
 from judgeval_site.paging import list_page_of
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import project_view, render_page
+from judgeval_site.projects.doors import is_htmx, project_view, render_page
 from runs.alignment import aligning
 from runs.alignment.cards import Card, card_of, shifts
 from runs.alignment.pairing import HELD_OUT, TUNING, pair_up
@@ -58,6 +59,8 @@ def report_card(request: HttpRequest, access: Access, judge: str) -> HttpRespons
     )
     if run and (version not in run.judge_versions or run.dataset_version.dataset_id != dataset.pk):
         raise NotFound(f"That run did not score {dataset} with {version}.")
+    if is_htmx(request) and not (run and run.is_active):
+        return HttpResponseClientRefresh()  # the finished run changes the heading and the buttons too
     context |= {
         "run": run,
         "waiting": run and waiting_reason(run),

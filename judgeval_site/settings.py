@@ -119,6 +119,7 @@ LOGIN_REDIRECT_URL = "home"
 
 USE_I18N = False
 TIME_ZONE = "UTC"
+FORMAT_MODULE_PATH = "judgeval_site.formats"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE_DIR / "static"]

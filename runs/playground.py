@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from datasets.editing import create_dataset
 from datasets.examples import Example
 from datasets.lookup import datasets_of, find_dataset
+from datasets.schemas import type_of
 from datasets.traces.models import Trace
 from judges.admin_forms import SpecForm
 from judges.specs import Spec
@@ -37,15 +38,17 @@ def _draft(request: HttpRequest) -> tuple[Access, Spec]:
     return access, form.spec()
 
 
+def _fits(spec: Spec, columns: dict[str, Any]) -> bool:
+    if spec.kind == "prompt" and not spec.fields_read:  # so it would see nothing but a trace
+        return "trace" in map(type_of, columns.values())
+    return set(spec.fields_read) <= columns.keys()
+
+
 @require_POST
 def fit(request: HttpRequest) -> HttpResponse:
     try:
         access, spec = _draft(request)
-        fitting = [
-            each
-            for each in datasets_of(access.project)
-            if set(spec.fields_read) <= each.current.schema["properties"].keys()
-        ]
+        fitting = [each for each in datasets_of(access.project) if _fits(spec, each.current.schema["properties"])]
         context: dict[str, Any] = {"spec": spec, "fitting": fitting}
     except Refusal as refusal:
         context = {"refusal": refusal}

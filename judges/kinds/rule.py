@@ -91,7 +91,8 @@ def _number(rule: Rule, text: str, expected: str) -> Verdict:
         return Verdict(False, f"{_quoted(text)} is not a number.")
     # In decimals, where 1.1 is within 0.1 of 1.
     is_near = abs(given - wanted) <= Decimal(str(rule.tolerance))
-    return Verdict(is_near, f"{given} is {'' if is_near else 'not '}within {rule.tolerance:g} of {wanted}.")
+    nearness = f"within {rule.tolerance:g} of" if rule.tolerance else "equal to"
+    return Verdict(is_near, f"{given} is {'' if is_near else 'not '}{nearness} {wanted}.")
 
 
 def _decimal(text: str) -> Decimal | None:

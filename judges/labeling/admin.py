@@ -48,9 +48,12 @@ class SessionAdmin(ScopedAdmin):
 
 @admin.register(Label, Ruling)
 class LabelAdmin(ReadOnlyAdmin):
-    list_display = ["example_id", "judge", "dataset", "annotator", "shown", "source", "created_at", "replaced_at"]
+    list_display = ["example_id", "judge", "dataset", "annotator", "label", "source", "created_at", "replaced_at"]
     list_select_related = ["judge", "dataset"]
-    list_filter = [ProjectFilter, "source", "sampling"]
+    list_filter = [ProjectFilter, "source", "blind"]
     fields = [*list_display, "note", "version", "trace_id", "blind", "after_verdict", "sampling", "held_out"]
     search_fields = ["judge__name", "annotator", "example_id__exact", "note"]
     ordering = ["-pk"]
+
+    def label(self, label: Label) -> str:
+        return label.shown

@@ -28,6 +28,11 @@ class ProviderForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["prices"] = jsontext.pretty(self.instance.prices) if self.instance.prices else ""
+        if self.instance.pk:
+            stored = self.instance
+            in_use = {"url": stored.base_url, "key_name": stored.key_variable}
+            for name in in_use.keys() & self.fields.keys():
+                self.fields[name].widget.attrs["placeholder"] = in_use[name]
 
     def clean_prices(self) -> Any:
         try:

@@ -23,7 +23,7 @@ from runs.alignment.cards import card_of
 from runs.alignment.pairing import HELD_OUT
 from runs.criteria import Gate
 from runs.lookup import configs_of, find_run, tests_run_in
-from runs.models import Run, Score
+from runs.models import ConfigJudge, Run, Score
 from runs.states import Status
 from runs.waiting import waiting_reason
 
@@ -73,8 +73,8 @@ def run_detail(request: HttpRequest, access: Access, run_id: str) -> HttpRespons
     }
     if is_htmx(request):
         return render_page(request, access, "runs/_live.html", context)
-    in_config = run.config.judges.values_list("judge", flat=True) if run.config else []
-    concerned = {*in_config, *(version.judge_id for version in run.judge_versions)}
+    on_its_dataset = ConfigJudge.objects.filter(config__dataset=run.dataset_version.dataset_id)
+    concerned = {*on_its_dataset.values_list("judge", flat=True), *(each.judge_id for each in run.judge_versions)}
     context["lacking_a_model"] = [each for each in judges_lacking_a_model(access.project) if each.judge_id in concerned]
     return render_page(request, access, "runs/detail.html", context)
 

@@ -67,3 +67,9 @@ document.addEventListener("keydown", (event) => {
   if (!isPlain || event.target.matches("input, textarea, select") || performance.now() - loadedAt < 250) return;
   [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key.includes(event.key.toLowerCase()))?.click();
 });
+
+// On a phone, the navigation and the tabs scroll sideways.
+for (const link of document.querySelectorAll('.sidebar nav [aria-current="page"], .tabs [aria-current="page"]')) {
+  const bar = link.closest("nav");
+  bar.scrollLeft = link.getBoundingClientRect().right - bar.getBoundingClientRect().right + link.offsetWidth / 2;
+}

@@ -10,7 +10,7 @@ from datasets import editing
 from datasets.drafts import Draft
 from datasets.examples import Example
 from datasets.models import Dataset, Revision
-from datasets.schemas import Schema, with_columns
+from datasets.schemas import with_columns
 from datasets.traces.filtering import turns_of
 from datasets.traces.loading import transcripts_of
 from datasets.traces.models import Trace
@@ -64,7 +64,7 @@ def collect_traces(
     """Adds to the dataset `target`, or makes one of that name. A trace that is in it already is left as it is."""
     if not keys:
         raise Refusal("No trace matches, so there is nothing to add.")
-    trace_column = (isinstance(target, Dataset) and Schema(target.current.schema).trace_column) or "trace"
+    trace_column = (isinstance(target, Dataset) and target.current.trace_column) or "trace"
     columns: dict[str, Any] = {trace_column: {"type": "trace"}}
     columns |= {"input": {"type": "json"}} if recipe.copy_input else {}
     columns |= {"history": {"type": "array"}} if recipe.history else {}

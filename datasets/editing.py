@@ -97,7 +97,7 @@ def change_schema(dataset: Dataset, user: User | None, schema: Any, fill: dict[s
 
 
 def examples_of(version: DatasetVersion, fill: dict[str, Any] | None = None) -> Iterator[Example]:
-    own_trace = not Schema(version.schema).trace_column
+    own_trace = not version.trace_column
     for chunk in bulk.walk(version.revisions(), "position"):
         for each in chunk:
             fields = each.fields | {name: value for name, value in (fill or {}).items() if name not in each.fields}

@@ -132,13 +132,8 @@ class ExampleForm(forms.Form):
 
     def _field(self, name: str, column: Any, value: Any) -> forms.Field:
         kind, declared = kind_of(column), column if isinstance(column, dict) else {}
-        text = (
-            ""
-            if value is None
-            else jsontext.dumps(value)
-            if kind == "json" and type(value) is str
-            else jsontext.pretty(value)
-        )
+        needs_quotes = kind == "json" and type(value) is str
+        text = "" if value is None else (jsontext.dumps if needs_quotes else jsontext.pretty)(value)
         hint = declared.get("description") or (KIND_WORDS.get(kind, "JSON").capitalize() if kind != "string" else "")
         options: dict[str, Any] = {"label": name, "initial": text, "required": False, "help_text": hint}
         if listed := ["true", "false"] if kind == "boolean" else declared.get("enum") if kind != "json" else None:

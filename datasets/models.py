@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from datasets.schemas import type_of
 from judgeval_site import limits
 from judgeval_site.fields import JSONTextField
 from judgeval_site.projects.models import Project
@@ -53,6 +54,10 @@ class DatasetVersion(Scoped):
     @property
     def field_names(self) -> list[str]:
         return [*self.schema["properties"], *self.undeclared_fields]
+
+    @property
+    def trace_column(self) -> str | None:
+        return next((name for name, column in self.schema["properties"].items() if type_of(column) == "trace"), None)
 
     def revisions(self) -> "models.QuerySet[Revision]":
         """This version's examples, in order."""

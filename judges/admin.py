@@ -95,12 +95,12 @@ class JudgeAdmin(NamedAdmin):
     ) -> HttpResponse:
         return super().render_change_form(request, context | {"starters": list(STARTERS)}, *args, **kwargs)
 
-    def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponse:
+    def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponseRedirect:
         if FROM_SITE in request.GET:
             return HttpResponseRedirect(obj.get_absolute_url())
         return super().response_post_save_add(request, obj)
 
-    def response_post_save_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+    def response_post_save_change(self, request: HttpRequest, obj: Any) -> HttpResponseRedirect:
         if FROM_SITE in request.GET:
             return HttpResponseRedirect(obj.latest_version().get_absolute_url())
         return super().response_post_save_change(request, obj)

@@ -82,10 +82,8 @@ def save_version(
         if base and latest and (meaning_changed or base.spec.scale_key != spec.scale_key):
             meaning, next_number = max(versions.values_list("meaning", flat=True)) + 1, (latest.major + 1, 0)
         elif base:
-            meaning, next_number = (
-                base.meaning,
-                (base.major, versions.filter(major=base.major).latest("minor").minor + 1),
-            )
+            last_minor = versions.filter(major=base.major).latest("minor").minor
+            meaning, next_number = base.meaning, (base.major, last_minor + 1)
         major, minor = number or next_number
         if versions.filter(major=major, minor=minor).exists():
             raise Conflict(f"{judge} already has a version {major}.{minor}, and versions never change.")

@@ -31,6 +31,16 @@ class Threshold(_Strict):
     max_mean: float | None = None
     min_corrected_rate: Share | None = None  # needs a spot-check of the run
 
+    @property
+    def in_words(self) -> str:
+        words = {
+            f"a pass rate of at least {percent(self.min_pass_rate)}": self.min_pass_rate,
+            f"a corrected rate of at least {percent(self.min_corrected_rate)}": self.min_corrected_rate,
+            f"a mean of at least {self.min_mean}": self.min_mean,
+            f"a mean of at most {self.max_mean}": self.max_mean,
+        }
+        return " and ".join(text for text, limit in words.items() if limit is not None)
+
 
 class Gate(_Strict):
     min_pass_rate: Share | None = None
@@ -47,7 +57,7 @@ class Gate(_Strict):
     def in_words(self) -> list[str]:
         words = {
             f"At least {percent(self.min_pass_rate)} of attempts pass.": self.min_pass_rate is not None,
-            **{f"{name}: {msgspec.json.encode(each).decode()}": True for name, each in self.judges.items()},
+            **{f"{name} has {each.in_words}.": each.in_words for name, each in self.judges.items()},
             f"These examples pass: {', '.join(self.must_pass)}.": self.must_pass,
             f"Every example with {self.must_pass_where} passes.": self.must_pass_where,
             f"An attempt costs at most ${self.max_mean_cost} on average.": self.max_mean_cost is not None,

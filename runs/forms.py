@@ -92,10 +92,8 @@ class ConfigForm(OperationForm):
             "inconclusive_blocks": not data["lets_inconclusive_through"],
         }
         condition = config.pass_condition | {"require": data["require"] or "all"}
-        criteria, choices = (
-            {"gate": gate, "pass_condition": condition, "baseline_branch": data["baseline_branch"]},
-            self._choices(data["judges"]),
-        )
+        criteria = {"gate": gate, "pass_condition": condition, "baseline_branch": data["baseline_branch"]}
+        choices = self._choices(data["judges"])
         if config._state.adding:
             return configs.create_config(
                 data["dataset"], self.user, data["name"], choices, data["description"], **criteria

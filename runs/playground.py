@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from datasets.editing import create_dataset
 from datasets.examples import Example
 from datasets.lookup import datasets_of, find_dataset
-from datasets.schemas import type_of
+from datasets.models import DatasetVersion
 from datasets.traces.models import Trace
 from judges.admin_forms import SpecForm
 from judges.specs import Spec
@@ -38,17 +38,17 @@ def _draft(request: HttpRequest) -> tuple[Access, Spec]:
     return access, form.spec()
 
 
-def _fits(spec: Spec, columns: dict[str, Any]) -> bool:
+def _fits(spec: Spec, version: DatasetVersion) -> bool:
     if spec.kind == "prompt" and not spec.fields_read:  # so it would see nothing but a trace
-        return "trace" in map(type_of, columns.values())
-    return set(spec.fields_read) <= columns.keys()
+        return bool(version.trace_column)
+    return set(spec.fields_read) <= version.schema["properties"].keys()
 
 
 @require_POST
 def fit(request: HttpRequest) -> HttpResponse:
     try:
         access, spec = _draft(request)
-        fitting = [each for each in datasets_of(access.project) if _fits(spec, each.current.schema["properties"])]
+        fitting = [each for each in datasets_of(access.project) if _fits(spec, each.current)]
         context: dict[str, Any] = {"spec": spec, "fitting": fitting}
     except Refusal as refusal:
         context = {"refusal": refusal}

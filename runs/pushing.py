@@ -7,18 +7,12 @@ only says what its own runs use. Neither overwrites an edit that was made in the
 from collections.abc import Callable
 from typing import Any
 
-from django.core.files.base import ContentFile
 from msgspec import Struct
 
 from datasets import editing
-from datasets.examples import Example, from_objects
-from datasets.files.columns import survey
-from datasets.files.importing import Plan as ImportPlan
-from datasets.files.importing import Reading
-from datasets.files.uploads import table_in
+from datasets.examples import Example
 from datasets.lookup import datasets_of, find_dataset
 from datasets.models import Dataset, DatasetVersion
-from datasets.schemas import infer_schema
 from judges import files, versioning
 from judges.lookup import find_judge, judges_of
 from judges.models import JudgeVersion
@@ -30,44 +24,8 @@ from runs import configs
 from runs.criteria import checked_criteria
 from runs.lookup import configs_of
 from runs.models import Push, PushedState, TestConfig
+from runs.push_files import ConfigFile, DatasetFile, Files
 from runs.testing import Plan
-
-
-class DatasetFile(Struct, forbid_unknown_fields=True):
-    name: str
-    examples: list[dict[str, Any]] = []
-    schema: Any = None
-    # Or a file of any format that can be imported, with its name and how to read it.
-    file: str = ""
-    content: bytes | None = None
-    id_column: str = ""
-    metadata: list[str] = []
-    types: dict[str, str] = {}
-
-    def read(self) -> tuple[Any, list[Example]]:
-        if self.content is None:
-            examples = from_objects(self.examples)
-            return self.schema or infer_schema(example.fields for example in examples), examples
-        with table_in(ContentFile(self.content, self.file or self.name)) as table:
-            reading = Reading(survey(table), ImportPlan(self.types, self.metadata, id_column=self.id_column), {})
-            return self.schema or reading.schema(), list(reading.examples(table))
-
-
-class ConfigFile(Struct, forbid_unknown_fields=True):
-    name: str
-    dataset: str
-    judges: list[str]
-    gate: dict[str, Any] = {}
-    pass_condition: dict[str, Any] = {}
-    baseline_branch: str = ""
-
-
-class Files(Struct, forbid_unknown_fields=True):
-    from_branch: bool = False
-    force: bool = False  # from the main branch, overwrite edits that were made in the pages
-    datasets: list[DatasetFile] = []
-    judges: list[dict[str, Any]] = []
-    configs: list[ConfigFile] = []
 
 
 class Pushed(Struct):
@@ -76,10 +34,10 @@ class Pushed(Struct):
 
 
 def push(access: Access, given: Files) -> Pushed:
-    pusher = _Pusher(access, given)
-    judges = dict(map(pusher.judge, given.judges))
-    datasets = {each.name: pusher.dataset(each) for each in given.datasets}
-    plans = dict(pusher.config(each, datasets, judges) for each in given.configs)
+    pusher, defined = _Pusher(access, given), given.definitions()
+    judges = dict(map(pusher.judge, defined.judges))
+    datasets = {each.name: pusher.dataset(each) for each in defined.datasets}
+    plans = dict(pusher.config(each, datasets, judges) for each in defined.configs)
     # A config that is not in the files still uses this push's datasets and judges.
     for config in configs_of(access.project).exclude(pk__in=plans):
         versions = [each.pinned or judges.get(each.judge.name, each.version) for each in config.judges.all()]

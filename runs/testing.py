@@ -1,11 +1,9 @@
-"""Runs of a test config, and runs that judge a finished run's traces again."""
+"""Runs of a test config."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Annotated, Any
 from uuid import UUID, uuid4
 
-from django.db import transaction
 from msgspec import Meta, Struct
 
 from datasets.models import DatasetVersion
@@ -14,16 +12,16 @@ from judges import versioning
 from judges.lookup import judges_of
 from judges.models import JudgeVersion
 from judges.specs import parse_spec
-from judgeval_site import bulk, jsontext, limits
-from judgeval_site.errors import Conflict, Refusal
+from judgeval_site import limits
+from judgeval_site.errors import Busy, Conflict, Refusal
 from judgeval_site.fields import storable
 from judgeval_site.projects.models import Project, User
 from judgeval_site.sampling import random_sample
 from runs import gates, reporting
-from runs.analysis.comparison import comparable, lacking_in
 from runs.configs import Choice, versions_of
-from runs.models import Run, Score, TestConfig
-from runs.starting import Planned, start_run
+from runs.models import Run, TestConfig
+from runs.rescoring import make_comparable
+from runs.starting import start_run
 from runs.states import UNSTARTED, Purpose, Status
 
 Short = Annotated[str, Meta(max_length=limits.NAME_LENGTH)]
@@ -69,7 +67,7 @@ def run_config(
         if earlier.config_id != config.pk:
             raise Conflict("That id is taken. Choose a random one.")
         if earlier.status == UNSTARTED:
-            raise Conflict("The run with that id is still being set up. Send this again in a moment.")
+            raise Busy("The run with that id is still being set up. Send this again in a moment.")
         return earlier
     run = Run(
         id=options.id or uuid4(),
@@ -94,46 +92,6 @@ def run_config(
     if run.baseline:
         make_comparable(run.baseline, run, user)
     return run
-
-
-def make_comparable(baseline: Run, run: Run, user: User | None) -> None:
-    """Rescores the baseline, if it lacks some of the run's judges and has not been rescored with them."""
-    declared = baseline.dataset_version.schema["properties"]
-    fits = all(name in declared for version in run.judge_versions for name in version.spec.fields_read)
-    if fits and lacking_in(comparable(baseline, run), run):
-        own = [each for each in baseline.judge_versions if each.kind == "external"]
-        rescore(baseline, user, [each for each in run.judge_versions if each.kind != "external"] + own, like=run)
-
-
-def rescore(parent: Run, user: User | None, versions: Sequence[JudgeVersion], like: Run | None = None) -> Run:
-    """A child run on the same traces. The agent is not called, and unchanged verdicts are reused."""
-    if parent.status != Status.COMPLETED:
-        raise Conflict("Only a completed run can be rescored.")
-    versions, like = list(dict.fromkeys(versions)), like or parent
-    names = {version.judge.name for version in versions}
-    kept = ("project", "config", "purpose", "dataset_version", "repetitions", "has_agent", "parameters", "tags")
-    run = Run(
-        name=f"{parent.name[:180]} (rescored)",
-        parent=parent,
-        pass_condition=like.pass_condition if names >= set(like.pass_condition.get("judges", [])) else {},
-        gate=parent.gate if like is parent and names >= {each.judge.name for each in parent.judge_versions} else {},
-        created_by=user,
-        **{name: getattr(parent, name) for name in (*kept, "git_commit", "git_branch", "baseline")},
-    )
-    planned = list(map(Planned._make, parent.attempts.order_by("pk").values_list(*Planned._fields)))
-    with transaction.atomic() if any(each.kind == "external" for each in versions) else nullcontext():
-        start_run(run, versions, planned)
-        if run.is_open:
-            _copy_external_scores(parent, run)
-            reporting.seal(run.pk)
-    return run
-
-
-def _copy_external_scores(parent: Run, run: Run) -> None:
-    key = ("attempt__revision", "attempt__repetition", "version")
-    posted = {row[:3]: row[3] for row in parent.scores.filter(posted__isnull=False).values_list(*key, "posted")}
-    rows = run.scores.filter(version__kind="external").values_list(*key, "pk")
-    bulk.update(Score, ["posted"], [(jsontext.dumps(posted[row[:3]]), row[3]) for row in rows if row[:3] in posted])
 
 
 def external_version(project: Project, user: User | None, name: str, scale: dict[str, Any]) -> JudgeVersion:

@@ -34,18 +34,19 @@ class Client:
 
     def push(self, path: str | Path, main_branch: str = "main", force: bool = False) -> dict[str, Any]:
         """Sends the datasets, judges and configs of a YAML file. Give the reply's `id` to `run` as `push`."""
-        files = yaml.safe_load(Path(path).read_text("utf-8-sig"))
-        if not isinstance(files, dict):
+        text = Path(path).read_text("utf-8-sig")
+        if not isinstance(document := yaml.safe_load(text), dict):
             raise ValueError(f"{path} must have datasets, judges or configs at its top level.")
-        for dataset in files.get("datasets", []):
-            if "file" in dataset:
-                dataset["content"] = base64.b64encode((Path(path).parent / dataset["file"]).read_bytes()).decode()
-        for config in files.get("configs", []):
-            if isinstance(config, dict):  # the server says what is wrong with anything else
-                config.setdefault("baseline_branch", main_branch)
-        return self.connection.call(
-            "POST", "pushes/", files | {"from_branch": git.branch() != main_branch, "force": force}
-        )
+        names = [each["file"] for each in document.get("datasets") or [] if "file" in each]
+        body = {
+            # As text, since the server keeps values such as no and 0123 that PyYAML would turn into false and 83.
+            "yaml": text,
+            "contents": {name: base64.b64encode((Path(path).parent / name).read_bytes()).decode() for name in names},
+            "main_branch": main_branch,
+            "from_branch": git.branch() != main_branch,
+            "force": force,
+        }
+        return self.connection.call("POST", "pushes/", body)
 
     def run(self, config: str, task: Callable[..., Any] | None = None, **options: Any) -> Result:
         """Takes the options of `arun`. It also works where an event loop is running, as in a notebook."""

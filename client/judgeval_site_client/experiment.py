@@ -122,9 +122,8 @@ class Experiment:
                 returned = await self._call(evaluator.function, **evaluator.arguments(given, output, fields))
                 set_output(span, returned)
                 result = returned if isinstance(returned, dict) and "value" in returned else {"value": returned}
-                value = (
-                    result["value"].item() if hasattr(result["value"], "item") else result["value"]
-                )  # NumPy's scalars
+                value = result["value"]
+                value = value.item() if hasattr(value, "item") else value  # NumPy's scalars
                 if not isinstance(value, str | int | None) and not math.isfinite(value):
                     raise ValueError(f"It returned {value}.")
                 return posted | {"value": value, "reason": str(result.get("reason") or "")}

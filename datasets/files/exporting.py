@@ -13,7 +13,7 @@ from django.utils.http import content_disposition_header
 from datasets.extra_columns import label_columns
 from datasets.files.cells import TYPES_KEY, encode_row, guarded
 from datasets.models import DatasetVersion
-from datasets.schemas import ID_KEY, METADATA_KEY, TRACE_KEY, Schema
+from datasets.schemas import ID_KEY, METADATA_KEY, TRACE_KEY
 from judgeval_site import bulk, jsontext
 from judgeval_site.errors import Refusal
 
@@ -32,7 +32,7 @@ Rows = Iterable[dict[str, Any]]
 
 def export_version(version: DatasetVersion, file_format: str) -> HttpResponseBase:
     labels = label_columns(version)
-    has_own_traces = not Schema(version.schema).trace_column and version.revisions().exclude(trace_id="").exists()
+    has_own_traces = not version.trace_column and version.revisions().exclude(trace_id="").exists()
 
     def rows() -> Iterator[dict[str, Any]]:
         columns = ("position", "pk", "example_id", "trace_id", "metadata", "fields")

@@ -15,10 +15,8 @@ from datasets.views.browsing import dataset_context
 from judgeval_site import jsontext
 from judgeval_site.errors import Conflict, Refusal
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import form_page, is_htmx, project_view, render_page
+from judgeval_site.projects.doors import FORM, form_page, is_htmx, project_view, render_page
 from judgeval_site.projects.forms import refusals_as_messages, refusals_shown_on
-
-FORM = ("GET", "POST")
 
 
 @project_view(Ability.READ)

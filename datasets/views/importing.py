@@ -14,11 +14,10 @@ from datasets.models import Upload
 from datasets.traces.filtering import filter_from, matching_traces
 from judgeval_site.fields import storable
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import form_page, project_view
+from judgeval_site.projects.doors import FORM, form_page, project_view
 from judgeval_site.projects.forms import refusals_shown_on
 from judgeval_site.projects.jobs import start_job
 
-FORM = ("GET", "POST")
 TRACES_SURVEYED, ATTRIBUTES_OFFERED = 500, 30
 
 

@@ -18,6 +18,7 @@ from judgeval_site.errors import Malformed
 
 REGEX_SECONDS = 1
 QUOTED_LENGTH = 120
+GROUPED_NUMBER = regex.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
 def judge(spec: Spec, subject: Subject) -> Verdict:
@@ -96,8 +97,9 @@ def _number(rule: Rule, text: str, expected: str) -> Verdict:
 
 
 def _decimal(text: str) -> Decimal | None:
+    text = text.strip()
     try:
-        number = Decimal(regex.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text.strip()))
+        number = Decimal(text.replace(",", "") if GROUPED_NUMBER.fullmatch(text) else text)
     except DecimalException:
         return None
     return number if number.is_finite() and abs(number.adjusted()) < 1000 else None
@@ -111,9 +113,9 @@ def _ceiling(rule: Rule, subject: Subject) -> Verdict:
     trace = trace_of(subject, rule.type)
     given, output, cost = trace.spent
     tokens = None if given is None and output is None else (given or 0) + (output or 0)
-    amount, unit = {"latency": (trace.seconds, "seconds"), "cost": (cost, "dollars"), "tokens": (tokens, "tokens")}[
-        rule.type
-    ]
+    # An output that was posted with no trace has no duration, which is not the same as a short one.
+    amounts = {"latency": (trace.seconds or None, "seconds"), "cost": (cost, "dollars"), "tokens": (tokens, "tokens")}
+    amount, unit = amounts[rule.type]
     if amount is None:
         raise NoVerdict(Cause.FIELD_MISSING, f"The trace does not say how many {unit} it took.")
     return _within(rule, amount, unit)

@@ -25,6 +25,7 @@ from judgeval_site.projects.models import ApiKey, Project, User
 from judgeval_site.views import error_page
 
 View = Callable[..., HttpResponseBase]
+FORM = ("GET", "POST")
 
 
 def user_of(request: HttpRequest | Request) -> User:

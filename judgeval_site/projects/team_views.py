@@ -13,13 +13,11 @@ from judgeval_site import limits
 from judgeval_site.paging import open_page_of
 from judgeval_site.projects import membership, names
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import project_view, render_page
+from judgeval_site.projects.doors import FORM, project_view, render_page
 from judgeval_site.projects.forms import refusals_as_messages
 from judgeval_site.projects.invites import create_invite
 from judgeval_site.projects.keys import issue_key, revoke_key
 from judgeval_site.projects.models import ApiKey, AuditEvent, Invite, Member, Role
-
-FORM = ("GET", "POST")
 
 
 class KeyForm(forms.Form):

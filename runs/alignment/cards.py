@@ -15,7 +15,6 @@ from runs.alignment.pairing import HELD_OUT, TUNING, Pair, pair_up
 from runs.memos import remembered
 from runs.models import Run
 from runs.states import ScoreState
-from runs.statistics import paired
 
 ENOUGH_TO_JUDGE = 30
 STRONG, MODERATE = 0.6, 0.4
@@ -143,40 +142,3 @@ def _in_a_sentence(card: Card) -> str:
     return f"{lead}. {advice}" + (
         " Some of the labels are model-labelled, so this is not agreement with people." * bool(card.model_labelled)
     )
-
-
-class Shift(Struct):
-    """From one version to another, on the subjects that both scored."""
-
-    n: int
-    fixed: list[tuple[int, int]]  # the ids of the two scores
-    broken: list[tuple[int, int]]
-    change: float | None = None
-    low: float | None = None
-    high: float | None = None
-    p: float = 1
-
-
-def shifts(before: list[Pair], after: list[Pair], version: JudgeVersion) -> dict[str, Shift]:
-    """By part. A judge error counts as not agreeing, so that a version cannot gain by failing on the hard ones."""
-    earlier = {(pair.example_id, pair.trace_id): pair for pair in before if pair.state != ScoreState.PENDING}
-    found = {part: Shift(0, [], []) for part in (TUNING, HELD_OUT)}
-    for new in after:
-        old = earlier.get((new.example_id, new.trace_id))
-        if (
-            old
-            and new.part
-            and old.part == new.part
-            and new.truth.value is not None
-            and new.state != ScoreState.PENDING
-        ):
-            shift = found[new.part]
-            shift.n += 1
-            if (agrees := bool(new.agrees(version.spec))) != bool(old.agrees(version.spec)):
-                (shift.fixed if agrees else shift.broken).append((old.score_id, new.score_id))
-    for shift in found.values():
-        if test := paired(
-            {1: len(shift.fixed), -1: len(shift.broken), 0: shift.n - len(shift.fixed) - len(shift.broken)}
-        ):
-            shift.change, shift.low, shift.high, shift.p = *test.change, test.p
-    return found

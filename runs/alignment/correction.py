@@ -81,11 +81,8 @@ def corrected_rate(run: Run, version: JudgeVersion, width: float = USUAL_WIDTH) 
     # Where the agent itself failed, there is nothing to correct.
     share = len(verdicts) / decided
     likely, worst, best = (corrected(sample(each), *rest) for each in (None, False, True))
-    found.estimate, found.low, found.high = (
-        share * likely.value,
-        share * min(worst.low, likely.low),
-        share * max(best.high, likely.high),
-    )
+    found.estimate = share * likely.value
+    found.low, found.high = share * min(worst.low, likely.low), share * max(best.high, likely.high)
     found.more_labels = 0 if found.high - found.low <= width else labels_for_width(sample(None), *rest, width / share)
     return found
 

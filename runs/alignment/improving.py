@@ -32,8 +32,8 @@ from judgeval_site.projects.models import BackgroundJob
 from judgeval_site.sampling import random_sample
 from judgeval_site.template_helpers import dollars
 from runs.alignment.aligning import align, labels_on, score_subjects
-from runs.alignment.cards import shifts
 from runs.alignment.pairing import HELD_OUT, Pair, pair_up
+from runs.alignment.shifts import shifts
 from runs.lifecycle import cancel_run
 from runs.models import Run, Score
 from runs.scoring.tasks import see_through
@@ -73,11 +73,8 @@ def start_improving(
     truths = [each for each in labels_on(dataset, version).truths.values() if each.value is not None]
     tuning = sum(not each.held_out for each in truths)
     held_out = sum(bool(each.held_out and not each.after_verdict and not each.targeted) for each in truths)
-    if (
-        more := math.ceil(
-            max((FEWEST_TUNING - tuning) / (1 - HELD_OUT_SHARE), (FEWEST_HELD_OUT - held_out) / HELD_OUT_SHARE)
-        )
-    ) > 0:
+    lacking = max((FEWEST_TUNING - tuning) / (1 - HELD_OUT_SHARE), (FEWEST_HELD_OUT - held_out) / HELD_OUT_SHARE)
+    if (more := math.ceil(lacking)) > 0:
         have = (
             f"There are {tuning} tuning and {held_out} held-out labels, "
             f"and it takes {FEWEST_TUNING} and {FEWEST_HELD_OUT}"

@@ -52,16 +52,8 @@ def start_study(
         raise Refusal(f"A study runs a prompt judge on 1 to {MOST_MODELS} models, 1 to {limits.REPETITIONS} times.")
     subjects = set(labels_on(dataset, version).truths)
     if unlabelled:
-        subjects |= set(
-            random_sample(
-                [
-                    row
-                    for row in dataset.current.revisions().values_list("example_id", "trace_id")
-                    if row not in subjects
-                ],
-                unlabelled,
-            )
-        )
+        examples = dataset.current.revisions().values_list("example_id", "trace_id")
+        subjects.update(random_sample([each for each in examples if each not in subjects], unlabelled))
     trials = [
         versioning.trial_version(access.project, access.user, each[:200], versioning.revised(version, {"model": each}))
         for each in dict.fromkeys(models)
@@ -122,10 +114,8 @@ def targeted_session(access: Access, version: JudgeVersion, dataset: Dataset, si
     alike = version.judge.versions.filter(meaning=version.meaning)
     studies = Study.objects.filter(version__in=alike).values("run")
     scores = Score.objects.filter(Q(version__in=alike) | Q(run__in=studies), run__dataset_version__dataset=dataset)
-    example_ids, known = (
-        {pk: example_id for example_id, pk in revisions_in(dataset.current).items()},
-        labels_on(dataset, version).truths,
-    )
+    example_ids = {pk: example_id for example_id, pk in revisions_in(dataset.current).items()}
+    known = labels_on(dataset, version).truths
     unsure = {
         subject: max(map(values.count, set(values))) / len(values)
         for subject, values in _values_by_subject(scores, version).items()

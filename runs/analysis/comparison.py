@@ -95,17 +95,15 @@ def _compare(run: Run, baseline: Run) -> Comparison:
     edited = _edited([pair for pair in common if old.revision_ids[pair[0]] != new.revision_ids[pair[1]]], old, new)
     pairs = [pair for pair in common if pair not in edited] if edited else common
     result = Comparison(
-        str(baseline.pk),
-        "",
-        len(pairs),
-        len(new.example_ids) - len(common),
-        len(edited),
-        len(old.example_ids) - len(common),
-    )
-    result.left_out, result.agent_before, result.agent_after = (
-        sum(old.has_error[before] for before, _ in pairs),
-        old.agent,
-        new.agent,
+        baseline=str(baseline.pk),
+        obstacle="",
+        shared=len(pairs),
+        added=len(new.example_ids) - len(common),
+        edited=len(edited),
+        removed=len(old.example_ids) - len(common),
+        left_out=sum(old.has_error[before] for before, _ in pairs),
+        agent_before=old.agent,
+        agent_after=new.agent,
     )
     if (usable := len(pairs) - result.left_out) < ENOUGH_OVERLAP * len(new.example_ids):
         result.obstacle = (
@@ -164,17 +162,23 @@ def _metric(
         [(old.revision_ids[i], new.revision_ids[j]) for change, _, i, j in moved if change * sign > 0]
         for sign in (-1, 1)
     )
-    figures: tuple = (
-        *found.change,
-        found.lower_bound,
-        found.better,
-        found.worse,
-        found.p,
-        found.detectable,
-        losses,
-        gains,
+    return Metric(
+        name=name,
+        kind=kind,
+        n=found.n,
+        before=mean,
+        after=mean + found.change.value,
+        change=found.change.value,
+        low=found.change.low,
+        high=found.change.high,
+        lower_bound=found.lower_bound,
+        gained=found.better,
+        lost=found.worse,
+        p=found.p,
+        detectable=found.detectable,
+        losses=losses,
+        gains=gains,
     )
-    return Metric(name, kind, found.n, mean, mean + found.change.value, *figures)
 
 
 def _edited(pairs: list[tuple[int, int]], old: Table, new: Table) -> set[tuple[int, int]]:

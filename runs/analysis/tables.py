@@ -108,10 +108,8 @@ def _tools_in(facets: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _length_band(length: int) -> str:
-    low, high = (
-        max(each for each in (0, *LENGTH_STEPS) if each <= length),
-        [each for each in LENGTH_STEPS if each > length],
-    )
+    low = max(each for each in (0, *LENGTH_STEPS) if each <= length)
+    high = [each for each in LENGTH_STEPS if each > length]
     return f"{low:,} to {high[0] - 1:,} characters" if high else f"{low:,} characters or more"
 
 
@@ -140,17 +138,16 @@ def _agent(traces: Iterable[tuple]) -> AgentFigures:
     seconds = sorted(row[2] / 1e9 for row in rows if row[2])
     given, output, costs = ([row[column] for row in rows if row[column] is not None] for column in (3, 4, 5))
     p50, p95, p99 = (percentile(seconds, share) if seconds else None for share in (0.5, 0.95, 0.99))
-    tokens = (sum(each) if each else None for each in (given, output))
     return AgentFigures(
-        len(rows),
-        len(seconds),
-        p50,
-        p95,
-        p99,
-        next(tokens),
-        next(tokens),
-        len(costs),
-        sum(costs) / len(costs) if costs else None,
+        traces=len(rows),
+        timed=len(seconds),
+        p50_seconds=p50,
+        p95_seconds=p95,
+        p99_seconds=p99,
+        input_tokens=sum(given) if given else None,
+        output_tokens=sum(output) if output else None,
+        priced=len(costs),
+        mean_cost=sum(costs) / len(costs) if costs else None,
     )
 
 

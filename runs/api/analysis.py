@@ -12,7 +12,8 @@ from judgeval_site.projects.doors import ProjectEndpoint
 from judgeval_site.rest.bodies import Shape
 from runs import gates, results
 from runs.analysis.comparison import compare
-from runs.analysis.summary import CrossTable, Summary, cross_table, summary_of
+from runs.analysis.cross_tables import CrossTable, cross_table
+from runs.analysis.summary import Summary, summary_of
 from runs.lookup import find_run, find_version_in
 from runs.models import Run
 

@@ -19,7 +19,8 @@ from runs import configs
 from runs.criteria import Gate, PassCondition
 from runs.estimating import CostEstimate, estimate_cost
 from runs.lookup import configs_of, find_choice, find_config, find_run
-from runs.pushing import Files, Pushed, push
+from runs.push_files import Files
+from runs.pushing import Pushed, push
 from runs.testing import pin_baseline, plan_of
 
 CRITERIA = ("gate", "pass_condition", "baseline_branch")

@@ -19,8 +19,9 @@ from runs.api.configs import JudgePin, choices_from
 from runs.lookup import find_config, find_run, tests_run_in
 from runs.models import Push, Run
 from runs.pushing import pushed_plan
+from runs.rescoring import rescore
 from runs.states import Outcome, ScoreState, Status
-from runs.testing import Options, external_version, plan_of, rescore, run_config
+from runs.testing import Options, external_version, plan_of, run_config
 from runs.waiting import after_a_moment, waiting_reason
 
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from datasets.traces.masking import Masker
 from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.audit import audit
-from judgeval_site.projects.doors import project_view, render_page
+from judgeval_site.projects.doors import FORM, project_view, render_page
 from judgeval_site.projects.forms import Lines, refusals_shown_on
 from runs.operating import status
 from runs.operating.erasure import CUSTOMER_KEYS, erase
@@ -37,7 +37,7 @@ class ErasureForm(forms.Form):
     )
 
 
-@project_view(Ability.MANAGE, methods=("GET", "POST"))
+@project_view(Ability.MANAGE, methods=FORM)
 def customer_data(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
     initial = {name: "\n".join(getattr(project, name)) for name in LISTS} | {

@@ -3,15 +3,13 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import form_page, project_view, render_page
+from judgeval_site.projects.doors import FORM, form_page, project_view, render_page
 from judgeval_site.projects.forms import refusals_as_messages, refusals_shown_on
 from judgeval_site.shapes import shaped
-from runs import lifecycle, reporting, testing
+from runs import lifecycle, reporting, rescoring, testing
 from runs.estimating import estimate_cost
 from runs.forms import RescoreForm, RunForm
 from runs.lookup import find_config, find_run
-
-FORM = ("GET", "POST")
 
 
 @project_view(Ability.EDIT, methods=FORM)
@@ -55,7 +53,7 @@ def act(request: HttpRequest, access: Access, run_id: str) -> HttpResponse:
         elif "pin" in posted and run.config:
             testing.pin_baseline(run.config, None if run.config.baseline_id == run.pk else run)
         elif wanted := posted.get("rescore_baseline"):
-            testing.make_comparable(baseline := find_run(access.project, wanted), run, access.user)
+            rescoring.make_comparable(baseline := find_run(access.project, wanted), run, access.user)
             return redirect(f"{run.get_absolute_url()}compare/?baseline={baseline.pk}")
     return redirect(run)
 
@@ -66,6 +64,6 @@ def rescore(request: HttpRequest, access: Access, run_id: str) -> HttpResponse:
     form = RescoreForm(request.POST or None, run=run)
     if form.is_valid():
         with refusals_shown_on(form):
-            return redirect(testing.rescore(run, access.user, list(form.cleaned_data["versions"])))
+            return redirect(rescoring.rescore(run, access.user, list(form.cleaned_data["versions"])))
     lead = "Makes a new run that judges the same traces. The agent is not called, and unchanged verdicts are reused."
     return form_page(request, access, form, "Rescore with other judges", "Rescore", run, lead=lead)

@@ -5,11 +5,12 @@ from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.doors import project_view, render_page
 from runs import results
 from runs.analysis.comparison import Metric, comparable, compare, counterpart, lacking_in
-from runs.analysis.summary import cross_table, summary_of
+from runs.analysis.cross_tables import cross_table
+from runs.analysis.summary import summary_of
 from runs.lookup import find_run, find_version_in, tests_run_in
 from runs.models import Attempt, Run
 from runs.states import Outcome, Status
-from runs.views.runs import shown_fields
+from runs.views.attempt_rows import shown_fields
 
 CHANGES_A_PAGE, RUNS_OFFERED = 15, 50
 

@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from judgeval_site.charts import Mark, chart
 from judgeval_site.paging import page_of
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import project_view, render_page
+from judgeval_site.projects.doors import FORM, project_view, render_page
 from judgeval_site.shapes import shaped
 from runs.criteria import Gate
 from runs.forms import ConfigForm
@@ -39,7 +39,7 @@ def config_detail(request: HttpRequest, access: Access, config: str) -> HttpResp
     return render_page(request, access, "runs/config_detail.html", context)
 
 
-@project_view(Ability.EDIT, methods=("GET", "POST"))
+@project_view(Ability.EDIT, methods=FORM)
 def config_form(request: HttpRequest, access: Access, config: str | None = None) -> HttpResponse:
     found = find_config(access.project, config) if config else None
     initial = {} if found else {"dataset": request.GET.get("dataset")}

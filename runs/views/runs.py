@@ -4,12 +4,8 @@ from zlib import crc32
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from datasets.schemas import type_of
-from datasets.traces.models import Trace
 from judges.labeling.models import Label
-from judges.labeling.truth import labelled
 from judges.lookup import judges_lacking_a_model
-from judges.scales import value_label
 from judgeval_site.facets import having, parse_facet
 from judgeval_site.fields import storable
 from judgeval_site.paging import list_page_of, open_page_of, page_of
@@ -25,9 +21,8 @@ from runs.criteria import Gate
 from runs.lookup import configs_of, find_run, tests_run_in
 from runs.models import ConfigJudge, Run, Score
 from runs.states import Status
+from runs.views.attempt_rows import attempt_rows
 from runs.waiting import waiting_reason
-
-FIELDS_IN_A_ROW = 2
 
 
 def run_rows(request: HttpRequest, runs: QuerySet[Run]) -> dict[str, Any]:
@@ -69,7 +64,7 @@ def run_detail(request: HttpRequest, access: Access, run_id: str) -> HttpRespons
         "has_labels": bool(with_labels),
         "outcome": request.GET.get("outcome", ""),
         "page": page,
-        **_table(run, page, with_labels),
+        **attempt_rows(run, page, with_labels),
     }
     if is_htmx(request):
         return render_page(request, access, "runs/_live.html", context)
@@ -110,45 +105,3 @@ def _can_resume(run: Run) -> bool:
     if run.status == Status.COMPLETED:
         return bool(run.totals.counts["error"]) and lifecycle.scores_to_retry(run).exists()
     return not run.is_active
-
-
-def shown_fields(run: Run) -> list[str]:
-    """The fields that say most about an example: those of text first."""
-    kinds = {name: type_of(column) for name, column in run.dataset_version.schema["properties"].items()}
-    return sorted(
-        (name for name in kinds if kinds[name] != "trace"),
-        key=lambda name: name.endswith("id") or "string" not in kinds[name],
-    )
-
-
-def _table(run: Run, attempts: Any, with_labels: list) -> dict[str, Any]:
-    traces = Trace.objects.within(run.project).filter(trace_id__in=[attempt.trace_id for attempt in attempts])
-    previews = {row[0]: row[1:] for row in traces.values_list("trace_id", "input_preview", "output_preview")}
-    has_traces = run.has_agent or any(attempt.trace_id for attempt in attempts)
-    columns = shown_fields(run)[: 1 if has_traces else FIELDS_IN_A_ROW]
-    from_trace = (["Output"] if columns else ["Input", "Output"]) * has_traces
-    revisions = {attempt.revision.example_id: attempt.revision_id for attempt in attempts}
-    truths = {version: labelled(version, run.dataset_version.dataset_id, revisions).truths for version in with_labels}
-
-    def expected(attempt: Any, score: Score) -> str:
-        truth = truths.get(score.version, {}).get((attempt.revision.example_id, attempt.trace_id))
-        return (
-            ""
-            if not truth
-            else "tied"
-            if truth.value is None
-            else value_label(round(v, 2) if type(v := truth.value) is float else v)
-        )
-
-    rows = [
-        {
-            "attempt": attempt,
-            "cells": [
-                *(attempt.revision.fields.get(name) for name in columns),
-                *previews.get(attempt.trace_id, ("", ""))[2 - len(from_trace) :],
-            ],
-            "scores": [(score, expected(attempt, score)) for score in scores],
-        }
-        for attempt, scores in results.with_scores(run, attempts)
-    ]
-    return {"columns": columns + from_trace, "rows": rows}

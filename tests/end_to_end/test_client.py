@@ -128,6 +128,12 @@ def test_a_pushed_config_catches_a_regression_from_the_main_branch_and_names_a_c
     assert ci("run", "c", "absent:agent").stderr == "Error: Cannot load absent:agent: No module named 'absent'\n"
 
 
+def test_a_pushed_file_keeps_values_that_old_yaml_would_change(ci, api, tmp_path):
+    (tmp_path / "judgeval.yaml").write_text("datasets: [{name: d, examples: [{answer: no, zip: 0123, at: 1:30}]}]")
+    assert ci("push", "judgeval.yaml").returncode == 0
+    assert api.rows("d") == [{"answer": "no", "zip": "0123", "at": "1:30"}]
+
+
 def test_an_interrupted_experiment_resumes_and_a_stuck_one_times_out_with_its_cause(ci, api, model, tmp_path):
     api.config(numbered_answers(20), OUTPUT_IS_YES, gate={"min_pass_rate": 1})
     running = ci("run", "config", "mine:agent", "--concurrency", "2", wait=False, PAUSE="0.3")

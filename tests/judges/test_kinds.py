@@ -33,6 +33,7 @@ def score_on_trace(api, judge, *spans):
         ({"type": "equals", "path": "absent"}, {"a": 1}, 7, "field missing"),
         ({"type": "number", "tolerance": 0.1}, "1.1", 1, True),
         ({"type": "number"}, "1,000", 1000, True),
+        ({"type": "number"}, "0,125", 125, False),
         ({"type": "number"}, "NaN", 1, False),
         ({"type": "length", "at_most": 3}, "four", "", False),
         ({"type": "recall"}, ["The Fee.", "fee", "x"], ["the fee", "term"], 0.5),
@@ -202,3 +203,9 @@ def test_cost_is_estimated_and_a_cap_stops_a_run_resumably(api, model, settings)
     assert api.finish(api.post(f"runs/{run['id']}/resume/", {"spending_cap": 1}))["counts"]["scored"] == 60
     api.patch("judges/config 1/", {"model": "openai/my-own"})
     assert "no known price" in api.post("runs/", {"test_config": "config", "spending_cap": 1}, 422)["detail"]
+
+
+def test_an_output_that_was_never_timed_does_not_pass_a_latency_rule(api):
+    api.config(answers("yes"), {"rule": {"type": "latency", "at_most": 1}})
+    run = api.run(attempts=[{"example_id": "1", "output": "yes"}])
+    assert [(each["state"], each["cause"]) for each in api.scores(run)] == [("error", "field missing")]

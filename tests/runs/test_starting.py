@@ -63,7 +63,7 @@ def test_a_start_that_is_cut_short_shows_no_run_and_is_cleared_away(api, monkeyp
     tasks.score()
     api.get(f"runs/{body['id']}/", 404)
     assert [each["id"] for each in api.all("runs/")] == [kept["id"]]
-    assert "still being set up" in api.post("runs/", body, 409)["detail"]
+    assert "still being set up" in api.post("runs/", body, 503)["detail"]
     hours_later()
     assert Attempt.objects.count() == Score.objects.count() == len(api.scores(kept)) == 9
     assert api.finish(api.post("runs/", body))["status"] == "completed"

@@ -9,10 +9,8 @@ from judges.labeling import importing, sessions
 from judges.labeling.forms import ImportLabelsForm, PickDatasetForm
 from judges.lookup import find_judge
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import form_page, project_view
+from judgeval_site.projects.doors import FORM, form_page, project_view
 from judgeval_site.projects.forms import refusals_shown_on
-
-FORM = ("GET", "POST")
 
 
 @project_view(Ability.EDIT, methods=FORM)

@@ -19,12 +19,10 @@ from judges.labeling.models import Item, Kind, Label, Session, State
 from judgeval_site import jsontext
 from judgeval_site.paging import list_page_of, page_of
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import form_page, is_htmx, project_view, render_page
+from judgeval_site.projects.doors import FORM, form_page, is_htmx, project_view, render_page
 from judgeval_site.projects.forms import refusals_as_messages, refusals_shown_on
 from judgeval_site.projects.invites import create_invite
 from judgeval_site.projects.models import Role
-
-FORM = ("GET", "POST")
 
 
 @project_view(Ability.ENTER)

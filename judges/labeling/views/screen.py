@@ -15,7 +15,7 @@ from judges.labeling.sessions import find_session
 from judgeval_site import jsontext
 from judgeval_site.errors import Refusal
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import project_view, render_page
+from judgeval_site.projects.doors import FORM, project_view, render_page
 from judgeval_site.shapes import shaped
 
 TAGS_SUGGESTED = 12
@@ -34,7 +34,7 @@ class Wish(Struct, forbid_unknown_fields=True):
     besides: list[int] = []
 
 
-@project_view(Ability.LABEL, methods=("GET", "POST"))
+@project_view(Ability.LABEL, methods=FORM)
 def screen(request: HttpRequest, access: Access, session_id: UUID) -> HttpResponse:
     session = find_session(access, session_id)
     if request.method == "GET":

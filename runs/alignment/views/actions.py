@@ -1,29 +1,23 @@
-from functools import partial
-from typing import Any
-from urllib.parse import urlencode
-
 from django import forms
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
+from datasets.models import Dataset
 from judges import versioning
-from judges.labeling.sessions import create_session
-from judges.labeling.views.leading import session_steps
 from judges.models import JudgeVersion
 from judgeval_site import jsontext, limits
 from judgeval_site.errors import NotFound
 from judgeval_site.projects.access import Ability, Access
-from judgeval_site.projects.doors import form_page, project_view
-from judgeval_site.projects.forms import Lines, offer, refusals_as_messages, refusals_shown_on
-from runs import results
-from runs.alignment import aligning, correction, improving, studies
+from judgeval_site.projects.doors import FORM, form_page, project_view
+from judgeval_site.projects.forms import Lines, refusals_as_messages, refusals_shown_on
+from runs.alignment import aligning, improving, studies
 from runs.alignment.models import Study
 from runs.alignment.views.tab import tab_context
 from runs.configs import check_judges_fit
-from runs.lookup import find_run, find_version_in
 from runs.models import Score
 
-FORM = ("GET", "POST")
 HARD_CASES = 50
 
 
@@ -52,59 +46,56 @@ class StudyForm(CappedForm):
     field_order = ["models", "repetitions", "unlabelled"]
 
 
-class SpotCheckForm(forms.Form):
-    judge = forms.ChoiceField()
-    size = forms.IntegerField(label="Attempts to label", initial=100, min_value=1, max_value=limits.SAMPLE_SIZE)
-
-
-def _on_a_dataset(request: HttpRequest, access: Access, judge: str) -> tuple[Any, Any, tuple[str, str]]:
+def _on_a_dataset(request: HttpRequest, access: Access, judge: str) -> tuple[JudgeVersion, Dataset]:
     context = tab_context(request, access, judge)
     if context["dataset"] is None:
         raise NotFound(f"{context['judge']} has no labels yet.")
-    query = urlencode({"dataset": context["dataset"].pk, "version": context["version"].number})
-    return context["version"], context["dataset"], (context["judge"].name, f"{context['tab']}?{query}")
+    return context["version"], context["dataset"]
+
+
+def _tab_url(version: JudgeVersion, dataset: Dataset) -> str:
+    query = {"dataset": str(dataset.pk), "version": version.number}
+    return reverse("alignment", args=[dataset.project.handle, version.judge_id], query=query)
 
 
 @project_view(Ability.EDIT, methods=("POST",))
 def act(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
-    (version, dataset, (_, back)), posted = _on_a_dataset(request, access, judge), request.POST
+    version, dataset = _on_a_dataset(request, access, judge)
+    posted = request.POST
     with refusals_as_messages(request):
         if posted.get("score", "").isdecimal():
             score = Score.objects.filter(version=version).find(access.project, pk=posted["score"])
-            aligning.correct_label(
-                score, access.user, jsontext.parse(posted.get("value", ""), "The label"), posted.get("note", "")
-            )
-            return redirect(f"{back.partition('?')[0]}?{posted.get('query', '')}#disagreements")
+            value = jsontext.parse(posted.get("value", ""), "The label")
+            aligning.correct_label(score, access.user, value, posted.get("note", ""))
+            tab = reverse("alignment", args=[access.project.handle, version.judge_id])
+            return redirect(f"{tab}?{posted.get('query', '')}#disagreements")
         if "hard_cases" in posted:
             return redirect(studies.targeted_session(access, version, dataset, HARD_CASES))
         if "promote" in posted:
             versioning.promote_version(version.judge, version, access.user)
-            return redirect(back)
-        if "prompt" in posted:
-            spec = versioning.revised(version, {"prompt": posted["prompt"].replace("\r\n", "\n")})
-            check_judges_fit(
-                [
-                    JudgeVersion(
-                        judge=version.judge, major=version.major, minor=version.minor, definition=spec.as_dict()
-                    )
-                ],
-                dataset,
-                dataset.current.schema["properties"],
-            )
-            options: dict[str, Any] = {
-                "promote": False,
-                "base": version,
-                "meaning_changed": "meaning_changed" in posted,
-            }
-            version = versioning.save_version(version.judge, access.user, spec, **options)
-            back = f"{back.rpartition('=')[0]}={version.number}"
-        aligning.align(dataset, [version], access.user)
-    return redirect(back)
+        else:
+            if "prompt" in posted:
+                version = _redrafted(access, version, dataset, posted["prompt"], "meaning_changed" in posted)
+            aligning.align(dataset, [version], access.user)
+    return redirect(_tab_url(version, dataset))
+
+
+@transaction.atomic
+def _redrafted(
+    access: Access, base: JudgeVersion, dataset: Dataset, prompt: str, meaning_changed: bool
+) -> JudgeVersion:
+    spec = versioning.revised(base, {"prompt": prompt.replace("\r\n", "\n")})
+    draft = versioning.save_version(
+        base.judge, access.user, spec, promote=False, base=base, meaning_changed=meaning_changed
+    )
+    check_judges_fit([draft], dataset, dataset.current.schema["properties"])
+    return draft
 
 
 @project_view(Ability.EDIT, methods=FORM)
 def improve(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
-    (version, dataset, back), form = _on_a_dataset(request, access, judge), ImproveForm(request.POST or None)
+    version, dataset = _on_a_dataset(request, access, judge)
+    form, back = ImproveForm(request.POST or None), (version.judge.name, _tab_url(version, dataset))
     if form.is_valid():
         with refusals_shown_on(form):
             return redirect(improving.start_improving(access, version, dataset, **form.cleaned_data))
@@ -118,7 +109,8 @@ def improve(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
 @project_view(Ability.READ, methods=FORM)
 def compare_models(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
     access.require(Ability.EDIT if request.method == "POST" else Ability.READ)
-    version, dataset, back = _on_a_dataset(request, access, judge)
+    version, dataset = _on_a_dataset(request, access, judge)
+    back = (version.judge.name, _tab_url(version, dataset))
     form = StudyForm(request.POST or None, initial={"models": version.model})
     if form.is_valid():
         with refusals_shown_on(form):
@@ -134,32 +126,3 @@ def compare_models(request: HttpRequest, access: Access, judge: str) -> HttpResp
     return form_page(
         request, access, form, "Which model is enough?", "Run", back, "alignment/models.html", lead=lead, **context
     )
-
-
-@project_view(Ability.EDIT, methods=FORM)
-def label_run(request: HttpRequest, access: Access, run_id: str) -> HttpResponse:
-    run = find_run(access.project, run_id)
-    subjects = results.subjects_of(run) if request.method == "POST" else []
-    return session_steps(
-        request, access, run.dataset_version, partial(create_session, subjects=subjects, run_id=run.pk)
-    )
-
-
-@project_view(Ability.EDIT, methods=FORM)
-def spot_check(request: HttpRequest, access: Access, run_id: str) -> HttpResponse:
-    run, form = find_run(access.project, run_id), SpotCheckForm(request.POST or None)
-    offer(
-        form,
-        judge=[
-            (f"{each.judge.name}@{each.number}", str(each)) for each in run.judge_versions if each.spec.has_pass_rule
-        ],
-    )
-    if form.is_valid():
-        with refusals_shown_on(form):
-            return redirect(
-                correction.start_spot_check(
-                    access, run, find_version_in(run, form.cleaned_data["judge"]), form.cleaned_data["size"]
-                )
-            )
-    lead = "People label a random sample, blind. The pass rate is then corrected for the judge's errors."
-    return form_page(request, access, form, "Spot-check this run", "Draw the sample", run, lead=lead)

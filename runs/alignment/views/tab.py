@@ -21,8 +21,9 @@ from judgeval_site.paging import list_page_of
 from judgeval_site.projects.access import Ability, Access
 from judgeval_site.projects.doors import is_htmx, project_view, render_page
 from runs.alignment import aligning
-from runs.alignment.cards import Card, card_of, shifts
+from runs.alignment.cards import Card, card_of
 from runs.alignment.pairing import HELD_OUT, TUNING, pair_up
+from runs.alignment.shifts import shifts
 from runs.lookup import find_run
 from runs.models import Run, Score
 from runs.waiting import waiting_reason

@@ -50,19 +50,22 @@ def _locked(session: Session) -> Iterator[None]:
 def lease_item(session: Session, user: User, besides: Collection[int] = (), ahead: bool = False) -> Assignment | None:
     """The person's next item, which may be one that they hold already. `besides` are those on their screen."""
     with _locked(session):
-        own_or_abandoned = Q(user=user) | Q(changed_at__lt=timezone.now() - LEASE)
-        leased = list(session.assignments.filter(own_or_abandoned, state=State.LEASED))
-        for assignment in leased:
-            if assignment.user_id != user.pk:
+        own_or_abandoned = Q(user=user) | Q(state=State.LEASED, changed_at__lt=timezone.now() - LEASE)
+        own: dict[int, Assignment] = {}
+        for assignment in session.assignments.filter(own_or_abandoned, state__in=[State.LEASED, State.LAPSED]):
+            if assignment.user_id == user.pk:
+                own[assignment.item_id] = assignment
+            else:
                 _move(assignment, State.LAPSED)
-        if held := [each for each in leased if each.user_id == user.pk and each.item_id not in besides]:
+        if held := [each for each in own.values() if each.state == State.LEASED and each.item_id not in besides]:
             return _move(min(held, key=lambda each: each.pk), State.LEASED)
         had = Assignment.objects.filter(item=OuterRef("pk"), user=user).exclude(state=State.LAPSED)
-        free = session.items.filter(~Exists(had), remaining__gt=0).exclude(pk__in=besides).order_by("pk")
+        free = session.items.filter(~Exists(had), remaining__gt=0).order_by("pk")
+        free = free.exclude(pk__in=besides) if besides else free
         ids = list(free.values_list("pk", flat=True)[: PLENTY if ahead else 1])
         if len(ids) < (PLENTY if ahead else 1):
             return None
-        return _move(_assignment(session, ids[0], user), State.LEASED)
+        return _move(own.get(ids[0]) or _unstored(session, ids[0], user), State.LEASED)
 
 
 def others_hold_items(session: Session, user: User) -> bool:
@@ -73,15 +76,14 @@ def others_hold_items(session: Session, user: User) -> bool:
 
 def own_assignment(access: Access, session: Session, item_id: int) -> Assignment:
     """An annotator reaches only the items that they were given."""
-    assignment = _assignment(session, item_id, access.user)
-    if not assignment.pk and not (access.can(Ability.EDIT) and session.items.filter(pk=item_id).exists()):
+    stored = session.assignments.filter(item=item_id, user=access.user).select_related("item__revision").first()
+    if not stored and not (access.can(Ability.EDIT) and session.items.filter(pk=item_id).exists()):
         raise NotFound(f"You have no item {item_id}.")
-    return assignment
+    return stored or _unstored(session, item_id, access.user)
 
 
-def _assignment(session: Session, item_id: int, user: User) -> Assignment:
-    stored = session.assignments.filter(item=item_id, user=user).select_related("item__revision").first()
-    return stored or Assignment(session=session, item_id=item_id, user=user, state=State.LAPSED)
+def _unstored(session: Session, item_id: int, user: User) -> Assignment:
+    return Assignment(session=session, item_id=item_id, user=user, state=State.LAPSED)
 
 
 def submit(access: Access, session: Session, item_id: int, answer: Answer, partly: bool = False) -> Assignment:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from msgspec import Struct
 
@@ -96,9 +97,7 @@ def record_labels(
     for chunk in bulk.chunks(labels, LABELS_PER_QUERY):
         earlier = Label.objects.filter(dataset=dataset, example_id__in={each.revision.example_id for each in chunk})
         splits = dict(earlier.values_list("example_id", "held_out"))
-        standing = earlier.filter(judge=version.judge_id, meaning=version.meaning, replaced_at=None)
-        columns = ("example_id", "trace_id", "rater", "pk", "revision", "item", TextOf("value"), "note")
-        stored = {row[:3]: row[3:] for row in standing.values_list(*columns)}
+        stored = _standing(earlier, version) if splits else {}
         rows, replaced = [], list[int]()
         for key, new in {(each.revision.example_id, each.trace_id, each.rater.key): each for each in chunk}.items():
             revision, note = new.revision, storable(new.note)
@@ -115,6 +114,13 @@ def record_labels(
         if replaced:
             Label.objects.filter(pk__in=replaced).update(replaced_at=now)
         bulk.insert(Label, COLUMNS, rows)
+
+
+def _standing(labels: QuerySet[Label], version: JudgeVersion) -> dict[tuple, tuple]:
+    """By subject and rater."""
+    standing = labels.filter(judge=version.judge_id, meaning=version.meaning, replaced_at=None)
+    columns = ("example_id", "trace_id", "rater", "pk", "revision", "item", TextOf("value"), "note")
+    return {row[:3]: row[3:] for row in standing.values_list(*columns)}
 
 
 def record_ruling(version: JudgeVersion, user: User, ruling: NewLabel, how: Circumstances) -> None:

@@ -152,16 +152,22 @@ def confirming_session(access: Access, version: JudgeVersion, dataset: Dataset) 
 
 
 def sessions_of(access: Access) -> ScopedQuerySet[Session]:
+    return _known_to(access).within(access.project).select_related("project").order_by("-created_at")
+
+
+def _known_to(access: Access) -> ScopedQuerySet[Session]:
     """An annotator knows only of the sessions that they may take part in."""
-    sessions = Session.objects.within(access.project).select_related("project", "dataset_version__dataset")
-    if not access.can(Ability.READ):
-        invited = Session.people.through.objects.filter(user=access.user).values("session")
-        sessions = sessions.filter(Q(open_to_all=True) | Q(pk__in=invited), is_closed=False)
-    return sessions.order_by("-created_at")
+    sessions = Session.objects.select_related("dataset_version__dataset")
+    if access.can(Ability.READ):
+        return sessions
+    invited = Session.people.through.objects.filter(user=access.user).values("session")
+    return sessions.filter(Q(open_to_all=True) | Q(pk__in=invited), is_closed=False)
 
 
 def find_session(access: Access, session_id: UUID) -> Session:
-    return sessions_of(access).find(access.project, pk=session_id)
+    session = _known_to(access).find(access.project, pk=session_id)
+    session.project = access.project
+    return session
 
 
 def set_closed(session: Session, is_closed: bool) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from judges.labeling import queue
 from judges.labeling.items import choices_for, rubric_of, subject_context
-from judges.labeling.models import Assignment, Kind, Label, Session, State
+from judges.labeling.models import Assignment, Item, Kind, Label, Session, State
 from judges.labeling.sessions import find_session
 from judgeval_site import jsontext
 from judgeval_site.errors import Refusal
@@ -76,6 +76,7 @@ def _next_shown(access: Access, session: Session, wish: Wish) -> Assignment | No
 
 
 def _item_html(access: Access, session: Session, assignment: Assignment) -> str:
+    assignment.item = Item.objects.select_related("revision").get(pk=assignment.item_id)
     context = subject_context(session, assignment.item)
     own = {label.version_id: jsontext.dumps(label.value) for label in queue.own_labels(assignment)}
     context |= {

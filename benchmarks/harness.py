@@ -46,21 +46,31 @@ def support_rows(count: int) -> list[dict[str, str]]:
     ]
 
 
-def new_database_url() -> str:
-    """Of a new database on the PostgreSQL server of TEST_DATABASE_URL. Empty without one, which means SQLite."""
+@contextmanager
+def new_database() -> Iterator[str]:
+    """The URL of one on the PostgreSQL server of TEST_DATABASE_URL. Empty without that, which means SQLite."""
     if not (url := os.environ.get("TEST_DATABASE_URL")):
-        return ""
-    with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {(name := f'benchmark_{time.time_ns()}')}")
-    return urlsplit(url)._replace(path=f"/{name}").geturl()
+        yield ""
+        return
+
+    def execute(statement: str) -> None:
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(statement)
+
+    execute(f"CREATE DATABASE {(name := f'benchmark_{time.time_ns()}')}")
+    try:
+        yield urlsplit(url)._replace(path=f"/{name}").geturl()
+    finally:
+        # Or it would be vacuumed during the next benchmark.
+        execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager
 def fresh_server(**environment: str) -> Iterator[Server]:
     """`serve` on an empty database, with an admin key for PROJECT."""
     no_real_model = {f"{name}_{part}": "" for name in ("ANTHROPIC", "OPENAI") for part in ("API_KEY", "BASE_URL")}
-    with tempfile.TemporaryDirectory(prefix="judgeval-bench-") as folder:
-        storage = {"JUDGEVAL_DATA_DIR": folder, "DATABASE_URL": new_database_url()}
+    with tempfile.TemporaryDirectory(prefix="judgeval-bench-") as folder, new_database() as database_url:
+        storage = {"JUDGEVAL_DATA_DIR": folder, "DATABASE_URL": database_url}
         server = Server(folder, no_real_model | storage | environment)
         server.key = server.command("createkey", "--project", PROJECT).strip()
         try:

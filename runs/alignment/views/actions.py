@@ -14,7 +14,7 @@ from judgeval_site.projects.doors import FORM, form_page, project_view
 from judgeval_site.projects.forms import Lines, refusals_as_messages, refusals_shown_on
 from runs.alignment import aligning, improving, studies
 from runs.alignment.models import Study
-from runs.alignment.views.tab import tab_context
+from runs.alignment.views.tab import REFUSED_RUBRIC, tab_context
 from runs.configs import check_judges_fit
 from runs.models import Score
 
@@ -75,7 +75,9 @@ def act(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
             versioning.promote_version(version.judge, version, access.user)
         else:
             if "prompt" in posted:
+                request.session[REFUSED_RUBRIC] = posted["prompt"]
                 version = _redrafted(access, version, dataset, posted["prompt"], "meaning_changed" in posted)
+                del request.session[REFUSED_RUBRIC]
             aligning.align(dataset, [version], access.user)
     return redirect(_tab_url(version, dataset))
 

@@ -29,6 +29,8 @@ from runs.models import Run, Score
 from runs.waiting import waiting_reason
 
 ROWS_A_PAGE, VERSIONS_CHARTED = 15, 12
+# In the session, an edit that could not be saved, so that the tab can offer it again.
+REFUSED_RUBRIC = "refused_rubric"
 
 
 def tab_context(request: HttpRequest, access: Access, judge: str) -> dict[str, Any]:
@@ -64,6 +66,7 @@ def report_card(request: HttpRequest, access: Access, judge: str) -> HttpRespons
         return HttpResponseClientRefresh()  # the finished run changes the heading and the buttons too
     context |= {
         "run": run,
+        "rubric": request.session.pop(REFUSED_RUBRIC, version.spec.prompt),
         "waiting": run and waiting_reason(run),
         "label_counts": aligning.label_counts(dataset, version, run),
     }

@@ -139,3 +139,16 @@ def test_after_a_change_of_meaning_labels_count_apart_and_are_queued(api, card, 
     client.post("/p/support/judges/judge 0/label/", {"dataset": page.context["dataset"].pk, "confirm": ""})
     assert api.all("labeling-sessions/")[0]["item_count"] == 60
     assert api.get("judges/judge 0/alignment/?version=0.0")["n"] == 59
+
+
+def test_a_rubric_edit_that_is_refused_is_offered_again(api, model, signed_in):
+    api.post("datasets/", {"name": "d", "examples": [{"answer": "Paris", "human": True}]})
+    api.post("judges/", {"name": "j", "prompt": "Is {{answer}} right?"})
+    api.post("judges/j/labels/import/", {"dataset": "d", "column": "human"})
+    api.finish(api.post("judges/j/alignment/", {"dataset": "d"}))
+    client, act = signed_in("editor"), "/p/support/judges/j/alignment/act/"
+    page = client.post(act, {"prompt": "Is {{anser}} true?"}, follow=True).text
+    assert "not a field of the dataset" in page and "Is {{anser}} true?</textarea>" in page
+    assert len(api.all("judges/j/versions/")) == 1
+    page = client.post(act, {"prompt": "Is {{answer}} true?"}, follow=True)
+    assert (page.context["version"].number, page.context["rubric"]) == ("0.1", "Is {{answer}} true?")

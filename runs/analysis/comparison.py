@@ -71,7 +71,9 @@ def comparable(baseline: Run, run: Run) -> Run:
     """The baseline, or a rescoring of it that has the run's judges."""
     if not lacking_in(baseline, run):
         return baseline
-    children = baseline.rescorings.exclude(status=Status.CANCELLED).exclude(pk=run.pk).order_by("-created_at")
+    children = (
+        baseline.rescorings.filter(Run.live).exclude(status=Status.CANCELLED).exclude(pk=run.pk).order_by("-created_at")
+    )
     return next((child for child in children if not lacking_in(child, run)), baseline)
 
 

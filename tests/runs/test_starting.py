@@ -25,6 +25,10 @@ def small_transactions(monkeypatch):
         monkeypatch.setattr(module, "SCORES_PER_TRANSACTION", 4)
 
 
+def fail(*arguments):
+    raise OperationalError("the server closed the connection")
+
+
 def hours_later():
     Run.objects.update(changed_at=timezone.now() - timedelta(hours=2))
     discard_leftovers()
@@ -52,9 +56,6 @@ def test_a_run_cancelled_in_parts_is_cancelled_whole_and_can_be_resumed(api):
 
 
 def test_a_start_that_is_cut_short_shows_no_run_and_is_cleared_away(api, monkeypatch):
-    def fail(*models):
-        raise OperationalError("the server closed the connection")
-
     api.config(answers(*["yes"] * 9), SAYS_YES)
     kept, body = api.run(), {"test_config": "config", "id": str(uuid4())}
     with monkeypatch.context() as broken:
@@ -95,3 +96,14 @@ def test_a_request_can_wait_for_a_run_to_end(api, server):
     run = api.start()
     replies = (api.get(f"runs/{run['id']}/?wait=true") for _ in range(10))
     assert any(each["status"] == "completed" for each in replies)
+
+
+def test_a_rescoring_that_was_cut_short_does_not_stand_in_for_the_baseline(api, monkeypatch):
+    api.config(answers(*["yes"] * 9), SAYS_YES)
+    baseline = api.run()
+    api.patch("judges/config 1/", {"rule": SAYS_YES["rule"] | {"ignore_case": True}})
+    run = api.run()
+    with monkeypatch.context() as broken:
+        broken.setattr(starting.bulk, "analyse", fail)
+        api.post(f"runs/{baseline['id']}/rescore/", {"judges": ["config 1"]}, 503)
+    assert "Rescore it" in api.get(f"runs/{run['id']}/comparison/?baseline={baseline['id']}")["obstacle"]

@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from datasets.schemas import type_of
+from datasets.schemas import trace_columns_of
 from judgeval_site import limits
 from judgeval_site.fields import JSONTextField
 from judgeval_site.projects.models import Project
@@ -57,7 +57,7 @@ class DatasetVersion(Scoped):
 
     @property
     def trace_column(self) -> str | None:
-        return next((name for name, column in self.schema["properties"].items() if type_of(column) == "trace"), None)
+        return next(iter(trace_columns_of(self.schema)), None)
 
     def revisions(self) -> "models.QuerySet[Revision]":
         """This version's examples, in order."""

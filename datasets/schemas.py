@@ -43,7 +43,7 @@ class Schema:
         self.required = document.get("required", list(self.columns))
         if reserved := sorted({ID_KEY, METADATA_KEY, TRACE_KEY, "_types"} & self.columns.keys()):
             raise Refusal(f"The field name {reserved[0]!r} is reserved. Choose another.")
-        trace_columns = [name for name, column in self.columns.items() if type_of(column) == "trace"]
+        trace_columns = trace_columns_of(document)
         if len(trace_columns) > 1:
             raise Refusal(f"A schema may have one trace column, and this has {', '.join(trace_columns)}.")
         self.trace_column = next(iter(trace_columns), None)
@@ -97,6 +97,10 @@ def type_of(column: Any) -> str:
     """A column's type in words."""
     declared = column.get("type", "any") if isinstance(column, dict) else "any"
     return " or ".join(map(str, declared)) if isinstance(declared, list) else str(declared)
+
+
+def trace_columns_of(schema: dict[str, Any]) -> list[str]:
+    return [name for name, column in schema["properties"].items() if type_of(column) == "trace"]
 
 
 def infer_schema(rows: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

@@ -22,6 +22,10 @@ class Judge(Named):
         return reverse("judge", args=[self.project.handle, self.pk])
 
     @property
+    def alignment_url(self) -> str:
+        return reverse("alignment", args=[self.project.handle, self.pk])
+
+    @property
     def current(self) -> "JudgeVersion":
         """A judge is created with its first version, which becomes `prod`."""
         assert self.prod

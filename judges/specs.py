@@ -1,6 +1,7 @@
 """All that a judge version says, as plain data. REST, the admin and the database hold this one shape."""
 
 import ast
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any, Literal
 
@@ -64,6 +65,9 @@ class Spec(Scale, frozen=True, kw_only=True, dict=True):
     @property
     def reads_a_verdict(self) -> bool:
         return self.rule is not None and self.rule.type == "value"
+
+    def fields_missing_from(self, declared: Collection[str]) -> list[str]:
+        return [name for name in self.fields_read if name not in declared]
 
     def as_dict(self) -> dict[str, Any]:
         return to_builtins(self)

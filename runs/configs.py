@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 
 def check_judges_fit(versions: Iterable[JudgeVersion], dataset: Dataset, declared: Collection[str]) -> None:
     for version in versions:
-        if unknown := [name for name in version.spec.fields_read if name not in declared]:
+        if unknown := version.spec.fields_missing_from(declared):
             raise Refusal(
                 f"The judge {version.judge.name!r} (v{version.number}) uses {{{{{unknown[0]}}}}}, which is not a "
                 f"field of the dataset {dataset.name!r}. Its fields are: {', '.join(declared) or 'none'}."

@@ -41,7 +41,7 @@ def _draft(request: HttpRequest) -> tuple[Access, Spec]:
 def _fits(spec: Spec, version: DatasetVersion) -> bool:
     if spec.kind == "prompt" and not spec.fields_read:  # so it would see nothing but a trace
         return bool(version.trace_column)
-    return set(spec.fields_read) <= version.schema["properties"].keys()
+    return not spec.fields_missing_from(version.schema["properties"])
 
 
 @require_POST

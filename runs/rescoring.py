@@ -19,7 +19,7 @@ from runs.states import Status
 def make_comparable(baseline: Run, run: Run, user: User | None) -> None:
     """Rescores the baseline, if it lacks some of the run's judges and has not been rescored with them."""
     declared = baseline.dataset_version.schema["properties"]
-    fits = all(name in declared for version in run.judge_versions for name in version.spec.fields_read)
+    fits = not any(version.spec.fields_missing_from(declared) for version in run.judge_versions)
     if fits and lacking_in(comparable(baseline, run), run):
         own = [each for each in baseline.judge_versions if each.kind == "external"]
         rescore(baseline, user, [each for each in run.judge_versions if each.kind != "external"] + own, like=run)

@@ -9,6 +9,7 @@ from django.utils import timezone
 from msgspec import Struct
 
 from datasets.models import Dataset
+from datasets.schemas import trace_columns_of
 from judges.labeling.models import Label, Sampling, Source
 from judges.models import JudgeVersion
 from judges.verdicts import NoVerdict
@@ -90,7 +91,7 @@ def record_labels(
         str(how.sampling),
         when,
     )
-    trace_columns = list(filter(None, [dataset.current.trace_column]))
+    trace_columns = trace_columns_of(dataset.current.schema)
     seen = [name for name in how.seen_fields if name not in trace_columns]
     # Whoever saw the example's own trace has seen its trace column.
     seen_texts = {False: jsontext.dumps(seen), True: jsontext.dumps(seen + trace_columns)}

@@ -100,6 +100,11 @@ class Provider(models.Model):
         return self.max_calls or settings.MODEL_CONCURRENCY
 
     @property
+    def limit_now(self) -> int:
+        """Of concurrent calls, with any back-off."""
+        return min(self.lowered_limit or self.concurrency, self.concurrency)
+
+    @property
     def budget(self) -> int:
         return self.budget_tokens or DEFAULT_BUDGET
 

@@ -80,7 +80,7 @@ def start_improving(
             f"and it takes {FEWEST_TUNING} and {FEWEST_HELD_OUT}"
         )
         raise Refusal(f"{have}. Label about {more} more examples.")
-    back = f"{reverse('alignment', args=[access.project.handle, version.judge_id])}?dataset={dataset.pk}"
+    back = f"{version.judge.alignment_url}?dataset={dataset.pk}"
     arguments = {"version_id": version.pk, "dataset_id": dataset.pk, "cap": spending_cap, "rounds": rounds}
     return start_job(access, f"Improving {version}", improve, back, **arguments)
 

@@ -26,8 +26,8 @@ def shifts(before: list[Pair], after: list[Pair], version: JudgeVersion) -> dict
     found = {part: Shift(0, [], []) for part in (TUNING, HELD_OUT)}
     for new in after:
         old = earlier.get((new.example_id, new.trace_id))
-        is_in_both = old and new.part and old.part == new.part and new.state != ScoreState.PENDING
-        if old and is_in_both and new.truth.value is not None:
+        counts = new.part and new.state != ScoreState.PENDING and new.truth.value is not None
+        if counts and old and old.part == new.part:
             shift = found[new.part]
             shift.n += 1
             if (agrees := bool(new.agrees(version.spec))) != bool(old.agrees(version.spec)):

@@ -37,7 +37,7 @@ def provider_gauges() -> dict[str, dict[str, float]]:
     return {
         name: {
             "calls": sum(worker.held.get(name, 0) for worker in workers),
-            "limit": min(provider.lowered_limit or provider.concurrency, provider.concurrency),
+            "limit": provider.limit_now,
             "paused_seconds": max(0, round(provider.paused_until - time.time(), 1)),
         }
         for name, provider in providers().items()

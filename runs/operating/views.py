@@ -49,10 +49,8 @@ def customer_data(request: HttpRequest, access: Access) -> HttpResponse:
         with refusals_shown_on(rules):
             lists = [[line.strip() for line in rules.cleaned_data[name].split("\n") if line.strip()] for name in LISTS]
             Masker(*lists)
-            (project.masked_attributes, project.masked_patterns), project.keep_traces_days = (
-                lists,
-                rules.cleaned_data["keep_traces_days"],
-            )
+            project.masked_attributes, project.masked_patterns = lists
+            project.keep_traces_days = rules.cleaned_data["keep_traces_days"]
             project.save(update_fields=[*LISTS, "keep_traces_days"])
             audit(access.user, project, "changed masking or retention", project.pk)
             messages.success(request, "Saved.")

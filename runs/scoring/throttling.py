@@ -34,7 +34,7 @@ def share_providers(seat: Worker, windows: Collection[Window]) -> None:
         _apply_news(provider, window, now)
         if before != [getattr(provider, name) for name in SHARED_STATE]:
             provider.save(update_fields=SHARED_STATE)
-        limit = min(provider.lowered_limit or provider.concurrency, provider.concurrency)
+        limit = provider.limit_now
         seat.wanted[provider.name] = min(limit, len(window.queue) + len(window.calls))
         window.paused_until = provider.paused_until
         window.slots = _share(seat, others, provider.name, limit, now)

@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 
 from judges.labeling import importing, sessions
 from judges.labeling.forms import ImportLabelsForm, PickDatasetForm
@@ -23,7 +22,7 @@ def label_dataset(request: HttpRequest, access: Access, judge: str) -> HttpRespo
             return redirect(
                 "label", access.project.handle, start(access, found.current, form.cleaned_data["dataset"]).pk
             )
-    back = (found.name, reverse("alignment", args=[access.project.handle, found.pk]))
+    back = (found.name, found.alignment_url)
     lead = "Give each example the score that you expect. You will not see the judge's."
     return form_page(request, access, form, "Label Dataset", "Start labeling", back, lead=lead)
 
@@ -34,7 +33,7 @@ def import_labels(request: HttpRequest, access: Access, judge: str) -> HttpRespo
     form = ImportLabelsForm(
         request.POST or None, request.FILES or None, initial=request.GET.dict(), project=access.project
     )
-    tab = reverse("alignment", args=[access.project.handle, found.pk])
+    tab = found.alignment_url
     if form.is_valid():
         dataset, file = form.cleaned_data["dataset"], form.cleaned_data["file"]
         with refusals_shown_on(form):

@@ -82,7 +82,7 @@ def manage(request: HttpRequest, access: Access, session_id: UUID) -> HttpRespon
         if tag := posted.get("make_judge"):
             judge = reviews.judge_from_tag(session, tag, access.user)
             messages.success(request, "The draft starts from the reviewers' notes, and their reviews are its labels.")
-            return redirect("alignment", access.project.handle, judge.pk)
+            return redirect(judge.alignment_url)
         if "merge" in posted:
             reviews.merge_tags(session, posted.getlist("tag"), posted.get("into", ""))
         elif "approve" in posted:

@@ -2,7 +2,6 @@ from django import forms
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 
 from datasets.models import Dataset
 from judges import versioning
@@ -54,8 +53,7 @@ def _on_a_dataset(request: HttpRequest, access: Access, judge: str) -> tuple[Jud
 
 
 def _tab_url(version: JudgeVersion, dataset: Dataset) -> str:
-    query = {"dataset": str(dataset.pk), "version": version.number}
-    return reverse("alignment", args=[dataset.project.handle, version.judge_id], query=query)
+    return f"{version.judge.alignment_url}?dataset={dataset.pk}&version={version.number}"
 
 
 @project_view(Ability.EDIT, methods=("POST",))
@@ -67,8 +65,7 @@ def act(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
             score = Score.objects.filter(version=version).find(access.project, pk=posted["score"])
             value = jsontext.parse(posted.get("value", ""), "The label")
             aligning.correct_label(score, access.user, value, posted.get("note", ""))
-            tab = reverse("alignment", args=[access.project.handle, version.judge_id])
-            return redirect(f"{tab}?{posted.get('query', '')}#disagreements")
+            return redirect(f"{version.judge.alignment_url}?{posted.get('query', '')}#disagreements")
         if "hard_cases" in posted:
             return redirect(studies.targeted_session(access, version, dataset, HARD_CASES))
         if "promote" in posted:

@@ -44,7 +44,7 @@ def tab_context(request: HttpRequest, access: Access, judge: str) -> dict[str, A
         "version": version,
         "dataset": dataset,
         "datasets": labelled,
-        "tab": f"{found.get_absolute_url()}alignment/",
+        "tab": found.alignment_url,
     }
 
 
